@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.21)
+project(pdrt VERSION 0.1.0 DESCRIPTION "Devices, streams, memory and vectors for C" LANGUAGES C)
+
+option(PDRT_BUILD_TOOLS "Build the pdrt command" ${PROJECT_IS_TOP_LEVEL})
+option(PDRT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(PDRT_BUILD_TESTS "Build the tests" OFF)
+option(PDRT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(PDRT_WERROR "Treat warnings as errors" OFF)
+set(PDRT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/Conventions.cmake)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+add_subdirectory(core)
+
+add_subdirectory(backends)
+
+if(PDRT_BUILD_TOOLS)
+  add_subdirectory(tools)
+endif()
+
+if(PDRT_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+
+if(PDRT_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+
+if(PDRT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+feature_summary(WHAT ENABLED_FEATURES DISABLED_FEATURES)

@@ -1,0 +1,1 @@
+# One folder per plugin. A vendor's plugin is left out where its toolkit is missing.

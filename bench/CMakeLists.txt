@@ -1,0 +1,1 @@
+# Benchmarks. They land in the build tree's bench/, apart from what is installed.

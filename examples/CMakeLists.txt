@@ -1,0 +1,1 @@
+# Host applications, written on the public API alone.
