@@ -1,0 +1,102 @@
+#include "team.h"
+
+#include <omp.h>
+
+#include <pdrt/float_mode.h>
+
+#include "fork.h"
+#include "pages.h"
+
+typedef struct job {
+  pdrt_cpu_task *task;
+  void *user;
+  uint32_t count;
+  void *caller_scratch;
+  char *team_scratch; /* NULL where the tasks need none */
+} job;
+
+static void run_share(const job *work, uint32_t thread, uint32_t threads) {
+  void *scratch = work->caller_scratch;
+  if (thread > 0 && work->team_scratch) {
+    scratch = work->team_scratch + (thread - 1) * PDRT_CPU_SCRATCH_BYTES;
+  }
+  pdrt_float_mode host_mode = pdrt_float_mode_enter();
+  for (uint32_t index = thread; index < work->count; index += threads) {
+    work->task(work->user, index, work->count, scratch);
+  }
+  pdrt_float_mode_leave(host_mode);
+}
+
+/* The region may get fewer threads than it asks for. */
+static void run_region(job work, uint32_t threads) {
+#pragma omp parallel num_threads(threads) firstprivate(work)
+  run_share(&work, (uint32_t)omp_get_thread_num(), (uint32_t)omp_get_num_threads());
+}
+
+/* In a forked child, libgomp would wait for threads that exist only in the parent. */
+static bool claim(pdrt_cpu_team *team) {
+  return pdrt_cpu_fork_depth() == 0 && omp_get_level() == 0 &&
+         !atomic_exchange_explicit(&team->busy, true, memory_order_acquire);
+}
+
+static void unclaim(pdrt_cpu_team *team) {
+  atomic_store_explicit(&team->busy, false, memory_order_release);
+}
+
+/* Returns how many of `threads` have a scratch area. */
+static uint32_t provide_scratch(pdrt_cpu_team *team, uint32_t threads) {
+  if (threads - 1 <= team->scratch_count) return threads;
+  char *scratch = pdrt_cpu_pages_allocate((threads - 1) * PDRT_CPU_SCRATCH_BYTES);
+  if (scratch) {
+    pdrt_cpu_team_release(team);
+    team->scratch = scratch;
+    team->scratch_count = threads - 1;
+  }
+  return team->scratch_count + 1;
+}
+
+void pdrt_cpu_run(const pdrt_cpu_context *context, uint32_t count, pdrt_cpu_task *task,
+                  void *user) {
+  pdrt_cpu_team *team = context->team;
+  job work = {task, user, count, context->scratch, NULL};
+  /* Threads past the processors would only take turns. The size does not follow `count`, because
+   * libgomp ends the threads that a region leaves out and starts new ones for the next. */
+  uint32_t threads = context->threads < team->processors ? context->threads : team->processors;
+  if (count == 1 || threads == 1 || !claim(team)) {
+    run_share(&work, 0, 1);
+    return;
+  }
+  threads = provide_scratch(team, threads);
+  work.team_scratch = team->scratch;
+  run_region(work, threads);
+  unclaim(team);
+}
+
+typedef struct host_call {
+  pdrt_thread_function function;
+  void *user;
+} host_call;
+
+static void call_host(void *user, uint32_t index, uint32_t count, void *scratch) {
+  (void)scratch;
+  const host_call *call = user;
+  call->function(call->user, index, count);
+}
+
+void pdrt_cpu_team_run_host(pdrt_cpu_team *team, uint32_t count, pdrt_thread_function function,
+                            void *user) {
+  host_call call = {function, user};
+  job work = {call_host, &call, count, NULL, NULL};
+  if (count == 1 || !claim(team)) {
+    run_share(&work, 0, 1);
+    return;
+  }
+  run_region(work, count);
+  unclaim(team);
+}
+
+void pdrt_cpu_team_release(pdrt_cpu_team *team) {
+  if (team->scratch) {
+    pdrt_cpu_pages_free(team->scratch, team->scratch_count * PDRT_CPU_SCRATCH_BYTES);
+  }
+}

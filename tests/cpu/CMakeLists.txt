@@ -1,0 +1,3 @@
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/kernel/CMakeLists.txt)
+  add_subdirectory(kernel)
+endif()
