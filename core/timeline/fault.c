@@ -1,0 +1,147 @@
+#include "timeline/fault.h"
+
+#include <inttypes.h>
+
+#include "base/host_memory.h"
+#include "timeline/track.h"
+
+enum { RING_SIZE = 1024 };
+
+static void settle_if_quiet(pdrt_faults *faults) {
+  if (!faults->unread && !faults->count) faults->settled = faults->last_number;
+}
+
+static void note_outcome(pdrt_track *track, const pdrt_check *check, uint64_t position) {
+  pdrt_faults *faults = &track->timeline->faults;
+  pdrt_taint numbers = {check->number, check->number};
+  pthread_mutex_lock(&track->timeline->mutex);
+  if (position != PDRT_IR_NO_FAULT && faults->count < PDRT_MAX_FAULTS) {
+    faults->unreported[faults->count++] =
+        (pdrt_fault){numbers, track, track->context, check->subject, position};
+  } else if (position != PDRT_IR_NO_FAULT) {
+    pdrt_fault *last = &faults->unreported[PDRT_MAX_FAULTS - 1];
+    last->numbers = pdrt_taint_join(last->numbers, numbers);
+    if (last->track != track) last->track = NULL;
+  }
+  faults->unread--;
+  settle_if_quiet(faults);
+  pthread_mutex_unlock(&track->timeline->mutex);
+}
+
+void pdrt_checks_harvest(pdrt_track *track) {
+  pdrt_checks *checks = &track->checks;
+  pthread_mutex_lock(&track->mutex);
+  for (; checks->begin != checks->end; checks->begin++) {
+    size_t slot = checks->begin % RING_SIZE;
+    if (!pdrt_track_reached(track, checks->entries[slot].count)) break;
+    note_outcome(track, &checks->entries[slot], checks->words[slot]);
+  }
+  pthread_mutex_unlock(&track->mutex);
+}
+
+static pdrt_status create_ring(const pdrt_context *context, pdrt_checks *checks) {
+  pdrt_check *entries = PDRT_NEW_ARRAY(pdrt_check, RING_SIZE);
+  if (!entries) return PDRT_OUT_OF_HOST_MEMORY;
+  void *words;
+  pdrt_status status = context->table.allocate(context->handle, PDRT_MEMORY_PINNED,
+                                               RING_SIZE * sizeof(uint64_t), &words);
+  if (status != PDRT_OK) {
+    pdrt_host_free(entries);
+    return status;
+  }
+  checks->entries = entries;
+  checks->words = words;
+  return PDRT_OK;
+}
+
+/* Only the ticket's holder adds checks, so room that it finds or makes stays. */
+static pdrt_status make_room(pdrt_track *track) {
+  pdrt_checks *checks = &track->checks;
+  if (!checks->entries) return create_ring(track->context, checks);
+  pthread_mutex_lock(&track->mutex);
+  size_t in_flight = checks->end - checks->begin;
+  uint64_t oldest = checks->entries[checks->begin % RING_SIZE].count;
+  pthread_mutex_unlock(&track->mutex);
+  if (in_flight < RING_SIZE / 2) return PDRT_OK;
+
+  if (!pdrt_track_poll(track, oldest) && in_flight == RING_SIZE) {
+    PDRT_TRY(pdrt_track_wait(track, oldest));
+  }
+  pdrt_checks_harvest(track);
+  return PDRT_OK;
+}
+
+pdrt_status pdrt_checks_add(pdrt_track *track, pdrt_check check, uint64_t **out_word) {
+  pdrt_status status = make_room(track);
+  if (status != PDRT_OK) {
+    note_outcome(track, &check, PDRT_IR_NO_FAULT);
+    return status;
+  }
+  pdrt_checks *checks = &track->checks;
+  pthread_mutex_lock(&track->mutex);
+  size_t slot = checks->end++ % RING_SIZE;
+  checks->entries[slot] = check;
+  checks->words[slot] = PDRT_IR_NO_FAULT;
+  *out_word = &checks->words[slot];
+  pthread_mutex_unlock(&track->mutex);
+  return PDRT_OK;
+}
+
+/* A fault whose stream is gone, or that stands for several, is any wait's to report. */
+static bool matches(const pdrt_fault *fault, const pdrt_fault_filter *filter) {
+  if (filter->context) return fault->context == filter->context;
+  if (filter->track) {
+    return fault->track ? fault->track == filter->track : fault->context == filter->track->context;
+  }
+  return fault->numbers.first <= filter->taint.last && filter->taint.first <= fault->numbers.last;
+}
+
+static bool take_matches(pdrt_timeline *timeline, pdrt_fault_filter filter, pdrt_fault *out_first) {
+  pdrt_faults *faults = &timeline->faults;
+  bool found = false;
+  size_t kept = 0;
+  pthread_mutex_lock(&timeline->mutex);
+  for (size_t i = 0; i < faults->count; i++) {
+    pdrt_fault fault = faults->unreported[i];
+    if (!matches(&fault, &filter)) {
+      faults->unreported[kept++] = fault;
+    } else if (!found || fault.numbers.first < out_first->numbers.first) {
+      *out_first = fault;
+      found = true;
+    }
+  }
+  faults->count = kept;
+  settle_if_quiet(faults);
+  pthread_mutex_unlock(&timeline->mutex);
+  return found;
+}
+
+pdrt_status pdrt_faults_report(pdrt_timeline *timeline, pdrt_fault_filter filter) {
+  for (pdrt_track *track = timeline->tracks; track; track = track->next) {
+    if (!filter.track || filter.track == track) pdrt_checks_harvest(track);
+  }
+  pdrt_fault fault;
+  if (!take_matches(timeline, filter, &fault)) return PDRT_OK;
+  return pdrt_fail(PDRT_OUT_OF_RANGE,
+                   "%s: the id at position %" PRIu64 " is outside [0, %" PRIu64 ")",
+                   fault.subject.operation, fault.position, fault.subject.height);
+}
+
+void pdrt_faults_disown(pdrt_faults *faults, const pdrt_track *track) {
+  for (size_t i = 0; i < faults->count; i++) {
+    if (faults->unreported[i].track == track) faults->unreported[i].track = NULL;
+  }
+}
+
+void pdrt_checks_close(pdrt_track *track) {
+  const pdrt_context *context = track->context;
+  pdrt_checks *checks = &track->checks;
+  if (!checks->entries) return;
+  pdrt_fault forgotten;
+  take_matches(track->timeline, (pdrt_fault_filter){.context = context}, &forgotten);
+  context->table.free(context->handle, PDRT_MEMORY_PINNED, checks->words,
+                      RING_SIZE * sizeof(uint64_t));
+  pdrt_host_free(checks->entries);
+  checks->entries = NULL;
+  checks->words = NULL;
+}

@@ -1,0 +1,93 @@
+/* Ids out of range. A kernel finds one long after the call that queued it has returned, so each
+ * submission that indexes makes a numbered check, records carry the numbers that their contents
+ * depend on, and the next wait or dependent read reports a check that failed. */
+#ifndef PDRT_TIMELINE_FAULT_H
+#define PDRT_TIMELINE_FAULT_H
+
+#include "plugin/context.h"
+
+struct pdrt_timeline;
+struct pdrt_track;
+
+/* A range of check numbers, which start at 1. A range rather than a set keeps joining free; at
+ * worst a read reports a neighbouring fault that the next wait would have. */
+typedef struct pdrt_taint {
+  uint64_t first, last;
+} pdrt_taint;
+
+/* What a check's message says. */
+typedef struct pdrt_check_subject {
+  const char *operation; /* static text */
+  uint64_t height;
+} pdrt_check_subject;
+
+typedef struct pdrt_check {
+  uint64_t number;
+  uint64_t count; /* of its submission */
+  pdrt_check_subject subject;
+} pdrt_check;
+
+/* A track's checks whose outcome has not been read yet: a ring. */
+typedef struct pdrt_checks {
+  pdrt_check *entries;
+  uint64_t *words; /* in pinned memory, for kernels to write */
+  size_t begin, end;
+} pdrt_checks;
+
+typedef struct pdrt_fault {
+  pdrt_taint numbers;
+  const struct pdrt_track *track;
+  const pdrt_context *context;
+  pdrt_check_subject subject;
+  uint64_t position;
+} pdrt_fault;
+
+enum { PDRT_MAX_FAULTS = 16 };
+
+typedef struct pdrt_faults {
+  uint64_t last_number;
+  uint64_t settled; /* checks up to this one have passed or been reported */
+  size_t unread;    /* checks whose outcome has not been read */
+  size_t count;
+  pdrt_fault unreported[PDRT_MAX_FAULTS]; /* further ones are folded into the last */
+} pdrt_faults;
+
+static inline pdrt_taint pdrt_taint_join(pdrt_taint a, pdrt_taint b) {
+  if (!a.last || !b.last) return a.last ? a : b;
+  return (pdrt_taint){a.first < b.first ? a.first : b.first, a.last > b.last ? a.last : b.last};
+}
+
+static inline pdrt_taint pdrt_taint_unsettled(const pdrt_faults *faults, pdrt_taint taint) {
+  return taint.last > faults->settled ? taint : (pdrt_taint){0};
+}
+
+/* Numbers a new check. The timeline's mutex is held. */
+static inline uint64_t pdrt_faults_number(pdrt_faults *faults) {
+  faults->unread++;
+  return ++faults->last_number;
+}
+
+/* For the holder of the track's ticket: gives the word that the check's kernels write to. If too
+ * many checks are in flight it waits for them. On failure the check counts as passed. */
+pdrt_status pdrt_checks_add(struct pdrt_track *track, pdrt_check check, uint64_t **out_word);
+
+/* Reads the outcome of the checks whose work has finished. */
+void pdrt_checks_harvest(struct pdrt_track *track);
+
+/* Frees the ring of a retired track, and forgets the faults of its context. */
+void pdrt_checks_close(struct pdrt_track *track);
+
+/* Exactly one field is set. */
+typedef struct pdrt_fault_filter {
+  pdrt_taint taint;
+  const struct pdrt_track *track;
+  const pdrt_context *context;
+} pdrt_fault_filter;
+
+/* Fails with the earliest fault that matches, and forgets all that do. */
+pdrt_status pdrt_faults_report(struct pdrt_timeline *timeline, pdrt_fault_filter filter);
+
+/* Leaves the faults of a track's last stream to reads and device waits. The mutex is held. */
+void pdrt_faults_disown(pdrt_faults *faults, const struct pdrt_track *track);
+
+#endif
