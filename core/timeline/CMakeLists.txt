@@ -1,2 +1,2 @@
-target_sources(pdrt_objects PRIVATE completion.c event.c fault.c record.c region.c stream.c ticket
-                   .c timeline.c track.c)
+target_sources(pdrt_objects PRIVATE
+  completion.c event.c fault.c record.c region.c stream.c ticket.c timeline.c track.c)
