@@ -1,0 +1,19 @@
+/* What a runtime holds. */
+#ifndef PDRT_DEVICE_RUNTIME_H
+#define PDRT_DEVICE_RUNTIME_H
+
+#include <pdrt/runtime.h>
+
+#include "base/log.h"
+#include "base/ref.h"
+#include "base/settings.h"
+#include "plugin/registry.h"
+
+struct pdrt_runtime {
+  pdrt_ref ref;
+  pdrt_settings settings;  /* constant */
+  pdrt_log log;            /* constant */
+  pdrt_registry *registry; /* guards itself */
+};
+
+#endif

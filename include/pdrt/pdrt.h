@@ -1,0 +1,11 @@
+/* The whole host API. */
+#ifndef PDRT_PDRT_H
+#define PDRT_PDRT_H
+
+#include <pdrt/host.h>
+#include <pdrt/runtime.h>
+#include <pdrt/settings.h>
+#include <pdrt/status.h>
+#include <pdrt/types.h>
+
+#endif
