@@ -39,12 +39,19 @@ static pdrt_status gather_devices(pdrt_runtime *runtime, const char *backend, js
   return PDRT_OK;
 }
 
+/* A backend may list devices that it cannot open. */
+static pdrt_status try_starting(pdrt_runtime *runtime, const char *backend) {
+  uint32_t index;
+  return pdrt_runtime_select(runtime, backend, &backend, &index);
+}
+
 static pdrt_status gather_backends(pdrt_runtime *runtime, json_t *backends) {
   for (size_t i = 0; i < pdrt_runtime_backend_count(runtime); i++) {
     pdrt_backend_info info = {.struct_size = sizeof info};
     PDRT_TRY(pdrt_runtime_describe_backend(runtime, i, &info));
     json_t *devices = json_array();
     pdrt_status status = gather_devices(runtime, info.name, devices);
+    if (status == PDRT_OK) status = try_starting(runtime, info.name);
     json_t *backend = json_object();
     json_object_set_new(backend, "name", command_json_text(info.name));
     json_object_set_new(backend, "priority", json_integer(info.priority));

@@ -16,10 +16,14 @@ static void start_search(search *walk, pdrt_registry *registry) {
   walk->reasons = pdrt_text_start(walk->buffer, sizeof walk->buffer);
 }
 
+static void keep_reason(search *walk) {
+  pdrt_text_print(&walk->reasons, "\n  %s", pdrt_last_error());
+}
+
 /* Running out of host memory says nothing about the backend, so it ends the search. */
 static pdrt_status pass_over(search *walk, pdrt_status status, bool is_present) {
   if (status == PDRT_OUT_OF_HOST_MEMORY) return status;
-  pdrt_text_print(&walk->reasons, "\n  %s", pdrt_last_error());
+  keep_reason(walk);
   pdrt_log_write(walk->registry->log, is_present ? PDRT_LOG_WARNING : PDRT_LOG_INFO,
                  "trying the next backend: %s", pdrt_last_error());
   return PDRT_OK;
@@ -70,11 +74,12 @@ pdrt_status pdrt_select_resolve(pdrt_registry *registry, const char *selector,
   return PDRT_OK;
 }
 
+/* The backends above `plugin` were logged when it was chosen, so only their reasons are kept. */
 static void skip_past(search *walk, const pdrt_plugin *plugin) {
-  const pdrt_plugin *passed;
-  do {
-    passed = pdrt_registry_at(walk->registry, walk->position++);
-  } while (passed && passed != plugin);
+  pdrt_plugin *passed;
+  while ((passed = pdrt_registry_at(walk->registry, walk->position++)) && passed != plugin) {
+    if (pdrt_plugin_check_index(passed, 0) != PDRT_OK) keep_reason(walk);
+  }
 }
 
 pdrt_status pdrt_select_open(pdrt_registry *registry, pdrt_choice *choice,
@@ -83,10 +88,10 @@ pdrt_status pdrt_select_open(pdrt_registry *registry, pdrt_choice *choice,
   pdrt_plugin *plugin = choice->plugin;
   search walk;
   start_search(&walk, registry);
-  skip_past(&walk, plugin);
   pdrt_status status;
   while ((status = pdrt_plugin_open(plugin, 0, out_context)) != PDRT_OK) {
     PDRT_TRY(pass_over(&walk, status, true));
+    if (walk.position == 0) skip_past(&walk, plugin);
     PDRT_TRY(next_with_device(&walk, &plugin));
   }
   atomic_store(&registry->automatic, plugin);
