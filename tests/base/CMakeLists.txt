@@ -1,0 +1,8 @@
+foreach(name log settings text)
+  pdrt_add_test(${name} SOURCES ${name}_test.c LIBRARIES test_support INTERNAL)
+endforeach()
+pdrt_add_test(error SOURCES error_test.c INTERNAL)
+pdrt_add_test(shape SOURCES shape_test.c INTERNAL)
+pdrt_add_test(host_memory SOURCES host_memory_test.c INTERNAL)
+pdrt_add_test(parse_numbers SOURCES parse_test.c INTERNAL)
+target_compile_definitions(test_settings PRIVATE DOCS_DIR="${PROJECT_SOURCE_DIR}/docs")

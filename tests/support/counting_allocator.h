@@ -1,0 +1,36 @@
+/* A host allocator that counts, and can refuse one chosen request. */
+#ifndef PDRT_TESTS_SUPPORT_COUNTING_ALLOCATOR_H
+#define PDRT_TESTS_SUPPORT_COUNTING_ALLOCATOR_H
+
+#include <pdrt/host.h>
+#include <stdatomic.h>
+
+#include "support/test.h"
+
+typedef struct counting_allocator {
+  atomic_size_t requests;
+  atomic_size_t live;
+  atomic_size_t refused_request; /* counted from 1; 0 refuses none */
+} counting_allocator;
+
+static inline void *counting_allocate(void *user, size_t bytes) {
+  counting_allocator *counts = user;
+  void *address = ++counts->requests == counts->refused_request ? NULL : malloc(bytes);
+  if (!address) return NULL;
+  counts->live++;
+  return memset(address, 0xa5, bytes);
+}
+
+static inline void counting_free(void *user, void *address) {
+  counting_allocator *counts = user;
+  counts->live--;
+  free(address);
+}
+
+/* Call it before anything else in pdrt. */
+static inline pdrt_status counting_allocator_install(counting_allocator *counts) {
+  pdrt_host_allocator allocator = {sizeof allocator, counting_allocate, counting_free, counts};
+  return pdrt_host_set_allocator(&allocator);
+}
+
+#endif
