@@ -1,0 +1,32 @@
+add_library(fake_backend OBJECT fake.c)
+pdrt_apply_conventions(fake_backend)
+target_include_directories(fake_backend PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+
+add_library(plugin_fixture STATIC fixture.c)
+pdrt_apply_conventions(plugin_fixture)
+target_link_libraries(plugin_fixture PUBLIC fake_backend test_support pdrt::pdrt ${CMAKE_DL_LIBS})
+target_compile_definitions(plugin_fixture PUBLIC FAKE_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+
+foreach(kind sound future incomplete entryless unresolved driverless)
+  add_library(fake_${kind} MODULE fake_entry.c)
+  pdrt_apply_conventions(fake_${kind})
+  target_link_libraries(fake_${kind} PRIVATE fake_backend)
+  target_compile_definitions(fake_${kind} PRIVATE FAKE_${kind})
+  add_dependencies(plugin_fixture fake_${kind})
+endforeach()
+
+add_library(fake_driver SHARED fake_driver.c)
+pdrt_apply_conventions(fake_driver)
+set_target_properties(fake_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY unreachable)
+target_link_libraries(fake_driverless PRIVATE fake_driver)
+set_target_properties(fake_driverless PROPERTIES SKIP_BUILD_RPATH ON)
+
+add_executable(static_host static_host.c)
+pdrt_apply_conventions(static_host)
+target_link_libraries(static_host PRIVATE pdrt_static)
+
+foreach(name conf load select location)
+  pdrt_add_test(plugin_${name} SOURCES ${name}_test.c LIBRARIES plugin_fixture fake_backend)
+endforeach()
+target_compile_definitions(test_plugin_location PRIVATE STATIC_HOST="$<TARGET_FILE:static_host>")
+add_dependencies(test_plugin_location static_host)
