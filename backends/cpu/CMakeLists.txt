@@ -25,9 +25,13 @@ endforeach()
 add_library(pdrt_cpu_static STATIC $<TARGET_OBJECTS:pdrt_cpu_objects>)
 target_link_libraries(pdrt_cpu_static PUBLIC pdrt_cpu_usage)
 
-add_library(pdrt_cpu_objects OBJECT fork.c isa.c pages.c team.c)
+add_library(pdrt_cpu_objects OBJECT
+  cgroup.c device.c event.c fork.c isa.c memory.c pages.c queue.c stream.c table.c team.c)
 pdrt_apply_conventions(pdrt_cpu_objects)
 target_link_libraries(pdrt_cpu_objects PRIVATE pdrt_cpu_usage)
+
+pdrt_add_plugin(pdrt_cpu entry.c)
+target_link_libraries(pdrt_cpu PRIVATE pdrt_cpu_static)
 
 # pdrt_cpu_add_isa_sources(name SOURCES file... [OPTIONS flag...] [DEFINITIONS macro...])
 # Compiles the sources once for each instruction set, as the targets pdrt_cpu_<name>_<isa>.
