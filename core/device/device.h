@@ -12,6 +12,7 @@
 struct pdrt_device {
   pdrt_ref ref;
   pdrt_context context;
+  const struct pdrt_plugin *plugin;
   pdrt_runtime *runtime;
   pdrt_timeline *timeline; /* the runtime's */
   pdrt_stream stream;      /* the default one */

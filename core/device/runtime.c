@@ -4,6 +4,8 @@
 
 static void destroy(pdrt_ref *ref) {
   pdrt_runtime *runtime = PDRT_CONTAINER_OF(ref, pdrt_runtime, ref);
+  pdrt_timeline_destroy(runtime->timeline);
+  pthread_mutex_destroy(&runtime->mutex);
   pdrt_registry_destroy(runtime->registry);
   pdrt_settings_destroy(&runtime->settings);
   pdrt_host_free(runtime);
@@ -12,6 +14,7 @@ static void destroy(pdrt_ref *ref) {
 static pdrt_status start(pdrt_runtime *runtime, const pdrt_runtime_options *options) {
   PDRT_TRY(pdrt_settings_read(options->settings, options->setting_count, &runtime->settings));
   runtime->log = pdrt_log_make(runtime->settings.log_level, options->log, options->log_user);
+  PDRT_TRY(pdrt_timeline_create(&runtime->timeline));
   return pdrt_registry_create(&runtime->settings, &runtime->log, &runtime->registry);
 }
 
@@ -22,6 +25,7 @@ pdrt_status pdrt_runtime_create(const pdrt_runtime_options *options, pdrt_runtim
   pdrt_runtime *runtime = PDRT_NEW(pdrt_runtime);
   if (!runtime) return PDRT_OUT_OF_HOST_MEMORY;
   pdrt_ref_init(&runtime->ref, destroy);
+  pthread_mutex_init(&runtime->mutex, NULL);
   pdrt_status status = start(runtime, &given);
   if (status != PDRT_OK) {
     destroy(&runtime->ref);

@@ -8,12 +8,16 @@
 #include "base/ref.h"
 #include "base/settings.h"
 #include "plugin/registry.h"
+#include "timeline/timeline.h"
 
 struct pdrt_runtime {
   pdrt_ref ref;
-  pdrt_settings settings;  /* constant */
-  pdrt_log log;            /* constant */
-  pdrt_registry *registry; /* guards itself */
+  pdrt_settings settings;      /* constant */
+  pdrt_log log;                /* constant */
+  pdrt_registry *registry;     /* guards itself */
+  pdrt_timeline *timeline;     /* guards itself */
+  pthread_mutex_t mutex;       /* guards `devices`; no other lock is taken under it */
+  struct pdrt_device *devices; /* the open ones, which hold the runtime */
 };
 
 #endif

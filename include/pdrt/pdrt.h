@@ -2,10 +2,14 @@
 #ifndef PDRT_PDRT_H
 #define PDRT_PDRT_H
 
+#include <pdrt/buffer.h>
+#include <pdrt/device.h>
+#include <pdrt/event.h>
 #include <pdrt/host.h>
 #include <pdrt/runtime.h>
 #include <pdrt/settings.h>
 #include <pdrt/status.h>
+#include <pdrt/stream.h>
 #include <pdrt/types.h>
 
 #endif

@@ -1,0 +1,1 @@
+target_sources(pdrt_objects PRIVATE verify.c)
