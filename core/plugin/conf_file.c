@@ -14,6 +14,7 @@
 #include "base/parse.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 typedef struct parser {
   char *unread;
@@ -24,18 +25,34 @@ typedef struct parser {
   pdrt_status status;
 } parser;
 
+static bool starts_with(const char *text, const char *start) {
+  return strncmp(text, start, strlen(start)) == 0;
+}
+
 static bool starts_comment(const char *text) {
   return *text == '#' || *text == ';';
+}
+
+/* Text copied from a web page has them. From the first quote on, they are meant. */
+static void replace_no_break_spaces(char *line) {
+  char *read = line, *write = line;
+  while (*read && *read != '"' && *read != '\'') {
+    bool matches = starts_with(read, NO_BREAK_SPACE);
+    *write++ = matches ? ' ' : *read;
+    read += matches ? strlen(NO_BREAK_SPACE) : 1;
+  }
+  memmove(write, read, strlen(read) + 1);
 }
 
 static char *take_line(parser *state) {
   char *line = state->unread;
   char *end = line + strcspn(line, "\r\n");
-  state->unread = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+  state->unread = end + (starts_with(end, "\r\n") ? 2 : *end != '\0');
   *end = '\0';
   state->line_number++;
   /* Joining files leaves a mark at the start of any line. */
-  if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) line += strlen(BYTE_ORDER_MARK);
+  if (starts_with(line, BYTE_ORDER_MARK)) line += strlen(BYTE_ORDER_MARK);
+  replace_no_break_spaces(line);
   return pdrt_trim(line);
 }
 

@@ -89,7 +89,7 @@ static pdrt_status explained(const pdrt_plugin *plugin, pdrt_status status) {
     if (cases[i].status != status) continue;
     const char *hint = cases[i].hint_key ? lend_option(&plugin->host, cases[i].hint_key) : NULL;
     return pdrt_fail(status, "backend '%s' %s (%s). %s", name, cases[i].state, pdrt_last_error(),
-                     hint ? hint : cases[i].remedy);
+                     hint && *hint ? hint : cases[i].remedy);
   }
   return pdrt_fail(status, "backend '%s' failed to start: %s", name, pdrt_last_error());
 }

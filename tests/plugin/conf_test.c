@@ -16,6 +16,7 @@ static void expect_saved_forms_to_agree(void) {
       "[npu]\nlibrary = my lib.so\npriority = 7\nmode = Fast#1;a=b\n",
       "[npu]\nmode=Fast#1;a=b\npriority=+07\nlibrary=my lib.so",
       "\xef\xbb\xbf[npu]\r\nlibrary = my lib.so\r\n\r\npriority = 7\r\nmode = Fast#1;a=b\r\n",
+      "[npu]\n\u00a0library =\u00a0my\u00a0lib.so\npriority\u00a0= 7\nmode = Fast#1;a=b\u00a0\n",
       "[npu]\rlibrary = my lib.so\rpriority = 7\rmode = Fast#1;a=b\r",
       "\n  [ NPU ]  \n  Library = my lib.so \n\tPRIORITY\t=\t7\n    mode : Fast#1;a=b\t\n \n",
       "# title\n; more\n[npu] # x\nlibrary = my lib.so ; x\n  # x\npriority = 7 # x\nmode = "
@@ -60,10 +61,10 @@ static void long_lines_are_kept_whole(void **state) {
   (void)state;
   for (int length = 180; length < 5000; length += length < 210 ? 1 : 4000) {
     const char *value = scratch_text("%0*d", length, 1);
-    assert_ok(start_with(scratch_text("#%s\n%smode = %s\nnext = 'a ; b'\n", value,
+    assert_ok(start_with(scratch_text("#%s\n%smode = %s\nnext = 'a\u00a0; b'\n", value,
                                       FAKE_SECTION("npu", "sound", 1), value)));
     assert_string_equal(option_of("npu", "mode"), value);
-    assert_string_equal(option_of("npu", "next"), "a ; b");
+    assert_string_equal(option_of("npu", "next"), "a\u00a0; b");
   }
 }
 
