@@ -15,3 +15,4 @@ endfunction()
 
 pdrt_add_command_test(usage)
 pdrt_add_command_test(info plugin_fixture)
+add_dependencies(test_command_info pdrt_cpu)

@@ -97,6 +97,17 @@ static void a_bad_setting_or_conf_exits_with_2(void **state) {
   assert_string_equal(output.out, "");
 }
 
+static void the_built_cpu_backend_is_found_and_follows_the_settings(void **state) {
+  (void)state;
+  setenv("PDRT_BACKEND", "CPU", 1);
+  setenv("PDRT_CPU_ISA", "Baseline", 1);
+  test_output output = run_info("PDRT_THREADS=3", NULL);
+  assert_exits(output, 0);
+  assert_mentions(output.out, ", baseline, ");
+  assert_mentions(output.out, ", 3 threads\n");
+  assert_mentions(output.out, "Selected: cpu:0\n");
+}
+
 /* With the real plugins.conf, a fake in the place of the CPU's plugin, and no other. */
 static void install_at(const char *prefix) {
   scratch_copy("built/bin/pdrt", PDRT_COMMAND);
@@ -147,6 +158,7 @@ int main(void) {
       fixture_test(text_shows_reasons_devices_and_settings),
       fixture_test(an_unusable_backend_gives_the_remedy_and_exits_with_1),
       fixture_test(a_bad_setting_or_conf_exits_with_2),
+      fixture_test(the_built_cpu_backend_is_found_and_follows_the_settings),
       fixture_test(a_moved_install_finds_its_plugins_from_anywhere),
       fixture_test(the_working_directory_is_ignored)};
   return cmocka_run_group_tests(tests, NULL, NULL);
