@@ -26,7 +26,7 @@ add_library(pdrt_cpu_static STATIC $<TARGET_OBJECTS:pdrt_cpu_objects>)
 target_link_libraries(pdrt_cpu_static PUBLIC pdrt_cpu_usage)
 
 add_library(pdrt_cpu_objects OBJECT
-  cgroup.c device.c event.c fork.c isa.c memory.c pages.c queue.c stream.c table.c team.c)
+  cgroup.c compute.c device.c event.c fork.c isa.c memory.c pages.c queue.c stream.c table.c team.c)
 pdrt_apply_conventions(pdrt_cpu_objects)
 target_link_libraries(pdrt_cpu_objects PRIVATE pdrt_cpu_usage)
 
@@ -49,6 +49,7 @@ function(pdrt_cpu_add_isa_sources name)
   endforeach()
 endfunction()
 
+add_subdirectory(matmul)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/kernel/CMakeLists.txt)
   add_subdirectory(kernel)
 endif()

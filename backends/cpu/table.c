@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include "compute.h"
 #include "device.h"
 #include "event.h"
 #include "memory.h"
@@ -27,6 +28,7 @@ const pdrt_backend pdrt_cpu_backend = {
     .event_record = pdrt_cpu_event_record,
     .event_query = pdrt_cpu_event_query,
     .event_wait = pdrt_cpu_event_wait,
+    .matmul = pdrt_cpu_matmul,
     .event_elapsed = pdrt_cpu_event_elapsed,
     .range_reserve = pdrt_cpu_range_reserve,
     .range_release = pdrt_cpu_range_release,
