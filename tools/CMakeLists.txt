@@ -7,3 +7,4 @@ target_include_directories(pdrt_command PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pdrt_command PRIVATE PkgConfig::JANSSON)
 
 target_sources(pdrt_command PRIVATE info.c)
+add_subdirectory(check)

@@ -1,0 +1,1 @@
+add_subdirectory(reference EXCLUDE_FROM_ALL)
