@@ -6,6 +6,10 @@
 #include <pdrt/device.h>
 #include <pdrt/event.h>
 #include <pdrt/host.h>
+#include <pdrt/packing.h>
+#include <pdrt/plan.h>
+#include <pdrt/plan_variable.h>
+#include <pdrt/reuse_pool.h>
 #include <pdrt/runtime.h>
 #include <pdrt/settings.h>
 #include <pdrt/status.h>
