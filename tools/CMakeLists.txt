@@ -8,3 +8,8 @@ target_link_libraries(pdrt_command PRIVATE PkgConfig::JANSSON)
 
 target_sources(pdrt_command PRIVATE info.c)
 add_subdirectory(check)
+
+find_library(CSV_LIBRARY csv REQUIRED)
+target_link_libraries(pdrt_command PRIVATE ${CSV_LIBRARY} m)
+target_sources(pdrt_command PRIVATE csv_reader.c output_file.c svg_text.c)
+target_sources(pdrt_command PRIVATE plan.c plan_arguments.c plan_report.c plan_svg.c plan_table.c)

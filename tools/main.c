@@ -12,6 +12,7 @@ typedef struct subcommand {
 
 static const subcommand subcommands[] = {
     {"info", "List the backends, their devices and the settings in force", command_info},
+    {"plan", "Give buffers their offsets in one arena, as low as possible", command_plan},
 };
 
 enum { SUBCOMMAND_COUNT = sizeof subcommands / sizeof subcommands[0] };
