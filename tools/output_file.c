@@ -40,6 +40,16 @@ static bool open_temporary(output_file *file, const struct stat *earlier) {
   return file->stream != NULL;
 }
 
+/* Such as /dev/stdout under a redirection: replacing that file would lose what else is printed. */
+static int standard_descriptor_of(const struct stat *file) {
+  for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+    struct stat open;
+    if (fstat(descriptor, &open) != 0) continue;
+    if (open.st_dev == file->st_dev && open.st_ino == file->st_ino) return descriptor;
+  }
+  return -1;
+}
+
 pdrt_status output_file_open(const char *path, output_file *out_file) {
   /* Passing the limit on file size must be an error to report, not the end of the process. */
   signal(SIGXFSZ, SIG_IGN);
@@ -47,8 +57,9 @@ pdrt_status output_file_open(const char *path, output_file *out_file) {
   struct stat earlier;
   bool exists = stat(path, &earlier) == 0;
   if (!exists && (errno != ENOENT || !*path)) return refuse(&file);
-  if (exists && !S_ISREG(earlier.st_mode)) {
-    file.stream = fopen(path, "w");
+  int standard = exists ? standard_descriptor_of(&earlier) : -1;
+  if (standard >= 0 || (exists && !S_ISREG(earlier.st_mode))) {
+    file.stream = standard >= 0 ? fdopen(dup(standard), "w") : fopen(path, "w");
     if (!file.stream) return refuse(&file);
   } else if (!open_temporary(&file, exists ? &earlier : NULL)) {
     return refuse(&file);
