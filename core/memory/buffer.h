@@ -9,8 +9,8 @@
 /* The allocators of one device, and all that they need to know. */
 typedef struct pdrt_memory pdrt_memory;
 
-/* What all buffers have in common. Constant but for `ref` and `record`. It holds the context's
- * owner. */
+/* What all buffers have in common. Constant but for `ref` and `record`. It keeps the context's
+ * owner alive. */
 struct pdrt_buffer {
   pdrt_ref ref;
   const pdrt_context *context;
@@ -43,5 +43,20 @@ void pdrt_memory_destroy(pdrt_memory *memory);
  */
 pdrt_status pdrt_buffer_allocate(pdrt_memory *memory, pdrt_memory_kind kind, size_t bytes,
                                  pdrt_track *track, const char *owner, pdrt_buffer **out_buffer);
+
+/* pdrt_buffer_wrap, for a caller that has checked its arguments. */
+pdrt_status pdrt_buffer_adopt(pdrt_memory *memory, pdrt_memory_kind kind, void *address,
+                              size_t bytes, pdrt_deleter deleter, void *user,
+                              pdrt_buffer **out_buffer);
+
+/* Hears of each change to the device memory that is live or reserved. `changed` runs under the
+ * allocator's lock, so it sees the changes in order, and must not use buffers or the allocator. */
+typedef struct pdrt_memory_observer {
+  void (*changed)(void *user, size_t live, size_t reserved);
+  void *user;
+} pdrt_memory_observer;
+
+/* Replaces the observer; zeros are none. Once this returns, the old one is not running. */
+void pdrt_memory_observe(pdrt_memory *memory, pdrt_memory_observer observer);
 
 #endif

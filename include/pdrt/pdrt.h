@@ -2,6 +2,7 @@
 #ifndef PDRT_PDRT_H
 #define PDRT_PDRT_H
 
+#include <pdrt/allocator.h>
 #include <pdrt/buffer.h>
 #include <pdrt/device.h>
 #include <pdrt/event.h>

@@ -1,0 +1,352 @@
+#include "memory/heap.h"
+
+#include <string.h>
+
+#include "base/host_memory.h"
+
+enum { LEAST_PENDING_ALLOWANCE = 256 };
+
+void pdrt_heap_init(pdrt_heap *heap, pdrt_timeline *timeline, const pdrt_context *context,
+                    pdrt_memory_kind kind, size_t limit) {
+  heap->timeline = timeline;
+  heap->context = context;
+  heap->kind = kind;
+  heap->alignment = context->info.alignment;
+  bool has_ranges = kind == PDRT_MEMORY_DEVICE && context->table.range_reserve;
+  heap->page_bytes = has_ranges ? context->info.page_bytes : 0;
+  heap->counts.limit = limit;
+  heap->pending_allowance = LEAST_PENDING_ALLOWANCE;
+  pthread_mutex_init(&heap->backing_mutex, NULL);
+  pthread_mutex_init(&heap->mutex, NULL);
+}
+
+void pdrt_heap_destroy(pdrt_heap *heap) {
+  pdrt_heap_free_spares(heap);
+  for (size_t i = 0; i < heap->shelf_capacity; i++) pdrt_host_free(heap->shelves[i]);
+  pdrt_host_free(heap->shelves);
+  pdrt_address_table_destroy(&heap->addresses);
+  pdrt_recorder_destroy(heap->recorder);
+  pthread_mutex_destroy(&heap->mutex);
+  pthread_mutex_destroy(&heap->backing_mutex);
+}
+
+/* ---- Notes ---- */
+
+static void add_spare(pdrt_heap *heap, pdrt_block *block) {
+  block->next = heap->spares;
+  heap->spares = block;
+}
+
+pdrt_block *pdrt_heap_new_block(pdrt_heap *heap) {
+  pdrt_block *block = PDRT_NEW(pdrt_block);
+  if (!block) return NULL;
+  block->heap = heap;
+  block->buffer.context = heap->context;
+  block->buffer.timeline = heap->timeline;
+  return block;
+}
+
+pdrt_status pdrt_heap_stock(pdrt_heap *heap, size_t count) {
+  for (const pdrt_block *spare = heap->spares; spare && count; spare = spare->next) count--;
+  for (; count; count--) {
+    pdrt_block *block = pdrt_heap_new_block(heap);
+    if (!block) return PDRT_OUT_OF_HOST_MEMORY;
+    add_spare(heap, block);
+  }
+  return PDRT_OK;
+}
+
+void pdrt_heap_free_spares(pdrt_heap *heap) {
+  while (heap->spares) {
+    pdrt_block *spare = heap->spares;
+    heap->spares = spare->next;
+    pdrt_host_free(spare);
+  }
+}
+
+pdrt_block *pdrt_heap_split(pdrt_heap *heap, pdrt_block *block, size_t size) {
+  pdrt_block *rest = heap->spares;
+  heap->spares = rest->next;
+  rest->size = block->size - size;
+  rest->below = block;
+  rest->above = block->above;
+  rest->stamp = block->stamp;
+  rest->address = block->address + size;
+  rest->segment = block->segment;
+  if (rest->above) rest->above->below = rest;
+  block->above = rest;
+  block->size = size;
+  return rest;
+}
+
+void pdrt_heap_join(pdrt_heap *heap, pdrt_block *block) {
+  pdrt_block *upper = block->above;
+  block->size += upper->size;
+  block->above = upper->above;
+  if (block->above) block->above->below = block;
+  add_spare(heap, upper);
+}
+
+pdrt_block *pdrt_heap_next_block(const pdrt_heap *heap, const pdrt_block *block) {
+  if (block && block->above) return block->above;
+  const pdrt_segment *segment = block ? block->segment->next : heap->segments;
+  return segment ? segment->first : NULL;
+}
+
+/* ---- Accounts ---- */
+
+static inline void count_up(size_t *value, size_t *peak, size_t bytes) {
+  *value += bytes;
+  *peak = *value > *peak ? *value : *peak;
+}
+
+static inline void notify(const pdrt_heap *heap) {
+  const pdrt_memory_observer *observer = &heap->observer;
+  if (observer->changed)
+    observer->changed(observer->user, heap->counts.live, heap->counts.reserved);
+}
+
+static void set_owner(pdrt_block *block, const char *owner) {
+  size_t length = strnlen(owner, PDRT_OWNER_CAPACITY - 1);
+  while (length && (owner[length] & 0xc0) == 0x80) length--;
+  memcpy(block->owner, owner, length);
+  block->owner[length] = '\0';
+}
+
+/* ---- Shelving ---- */
+
+/* Merges a block with the neighbours that are idle or on `shelf`. The whole goes to `shelf` if any
+ * part has a stamp, and to the idle one if not. */
+static inline void shelve(pdrt_heap *heap, pdrt_block *block, pdrt_shelf *shelf, uint64_t stamp) {
+  while (pdrt_heap_can_use(heap, block->above, shelf)) {
+    pdrt_shelf_remove(block->above);
+    if (block->above->stamp > stamp) stamp = block->above->stamp;
+    pdrt_heap_join(heap, block);
+  }
+  while (pdrt_heap_can_use(heap, block->below, shelf)) {
+    block = block->below;
+    pdrt_shelf_remove(block);
+    if (block->stamp > stamp) stamp = block->stamp;
+    pdrt_heap_join(heap, block);
+  }
+  block->stamp = stamp;
+  if (stamp > shelf->last_stamp) shelf->last_stamp = stamp;
+  pdrt_shelf_insert(stamp ? shelf : &heap->idle, block);
+}
+
+void pdrt_heap_add_memory(pdrt_heap *heap, pdrt_block *block, pdrt_shelf *shelf) {
+  pdrt_memory_statistics *counts = &heap->counts;
+  counts->backend_allocations++;
+  count_up(&counts->reserved, &counts->peak_reserved, block->size);
+  counts->cached += block->size;
+  shelve(heap, block, shelf, 0);
+  notify(heap);
+}
+
+void pdrt_heap_subtract_memory(pdrt_heap *heap, size_t bytes) {
+  heap->counts.cached -= bytes;
+  heap->counts.reserved -= bytes;
+  notify(heap);
+}
+
+/* Whether all unfinished uses of a released block are covered by its stamp. */
+static inline bool stamp_covers_uses(pdrt_block *block) {
+  pdrt_record *record = &block->buffer.record;
+  const pdrt_use *uses = pdrt_record_uses(record);
+  for (uint32_t i = 0; i < record->count; i++) {
+    bool is_covered = uses[i].track == block->track && uses[i].last <= block->stamp;
+    if (!is_covered && !pdrt_track_reached(uses[i].track, uses[i].last)) return false;
+  }
+  if (record->spill) pdrt_record_clear(record);
+  return true;
+}
+
+/* Caches a released block that is in no list, unless it has to be pending. */
+static inline bool try_to_cache(pdrt_heap *heap, pdrt_block *block) {
+  pdrt_shelf *shelf = heap->pressure ? &heap->idle : block->shelf;
+  uint64_t stamp = pdrt_track_reached(block->track, block->stamp) ? 0 : block->stamp;
+  if (stamp && shelf == &heap->idle) return false;
+  if (!stamp_covers_uses(block)) return false;
+  count_up(&heap->counts.cached, &heap->counts.peak_cached, block->size);
+  shelve(heap, block, shelf, stamp);
+  return true;
+}
+
+void pdrt_heap_give(pdrt_heap *heap, pdrt_block *block) {
+  pdrt_memory_statistics *counts = &heap->counts;
+  counts->live -= block->buffer.bytes;
+  counts->padding -= block->size - block->buffer.bytes;
+  counts->live_blocks--;
+  if (heap->recorder) pdrt_recorder_end(heap->recorder, block->log_entry);
+  if (!try_to_cache(heap, block)) {
+    block->state = PDRT_BLOCK_PENDING;
+    pdrt_block_push(&heap->pending, block);
+    heap->pending_count++;
+    count_up(&counts->pending, &counts->peak_pending, block->size);
+  }
+  notify(heap);
+}
+
+/* ---- Taking ---- */
+
+/* A small block that outlives its neighbours would keep a large segment from being given back. */
+static inline bool would_strand_segment(const pdrt_block *block, size_t size) {
+  return pdrt_block_fills_segment(block) && !block->segment->is_range &&
+         block->size > PDRT_HEAP_SMALL_SEGMENT && size < block->size / 2;
+}
+
+static pdrt_block *search_whole_shelf(const pdrt_shelf *shelf, size_t size) {
+  pdrt_block *block = pdrt_shelf_first_from(shelf, pdrt_shelf_bin(size));
+  while (block && (block->size < size || would_strand_segment(block, size))) {
+    block = pdrt_shelf_next(block);
+  }
+  return block;
+}
+
+static inline pdrt_block *smaller(pdrt_block *a, pdrt_block *b) {
+  return !a || (b && b->size < a->size) ? b : a;
+}
+
+static inline pdrt_block *find_hole(const pdrt_heap *heap, const pdrt_shelf *shelf, size_t size) {
+  pdrt_block *hole = smaller(pdrt_shelf_find(shelf, size), pdrt_shelf_find(&heap->idle, size));
+  if (hole && !would_strand_segment(hole, size)) return hole;
+  return smaller(search_whole_shelf(shelf, size), search_whole_shelf(&heap->idle, size));
+}
+
+static pdrt_status add_shelf(pdrt_heap *heap, pdrt_track *track) {
+  PDRT_TRY(PDRT_RESERVE(heap->shelves, heap->shelf_capacity, track->index + 1));
+  pdrt_shelf *shelf = PDRT_NEW(pdrt_shelf);
+  if (!shelf) return PDRT_OUT_OF_HOST_MEMORY;
+  shelf->track = track;
+  heap->shelves[track->index] = shelf;
+  return PDRT_OK;
+}
+
+static inline pdrt_shelf *shelf_of_track(const pdrt_heap *heap, const pdrt_track *track) {
+  return track->index < heap->shelf_capacity ? heap->shelves[track->index] : NULL;
+}
+
+/* Gets all the host memory that taking the block and giving it back will need. */
+static inline pdrt_status prepare(pdrt_heap *heap, const pdrt_request *request) {
+  if (!heap->spares) PDRT_TRY(pdrt_heap_stock(heap, 1));
+  if (!shelf_of_track(heap, request->track)) PDRT_TRY(add_shelf(heap, request->track));
+  if (heap->recorder) PDRT_TRY(pdrt_recorder_reserve(heap->recorder));
+  return request->is_buffer ? PDRT_OK : pdrt_address_table_reserve(&heap->addresses);
+}
+
+static inline void make_live(pdrt_heap *heap, pdrt_block *block, const pdrt_request *request) {
+  block->state = PDRT_BLOCK_LIVE;
+  block->track = request->track;
+  block->buffer.bytes = request->bytes;
+  block->owner[0] = '\0';
+  if (request->owner) set_owner(block, request->owner);
+  if (!request->is_buffer) {
+    pdrt_address_table_add(&heap->addresses, block);
+  } else if (heap->buffer_count++ == 0) {
+    pdrt_ref_retain(heap->context->owner);
+  }
+
+  pdrt_memory_statistics *counts = &heap->counts;
+  counts->cached -= block->size;
+  count_up(&counts->cached, &counts->peak_cached, 0); /* the heap may just have grown */
+  count_up(&counts->live, &counts->peak_live, request->bytes);
+  count_up(&counts->padding, &counts->peak_padding, block->size - request->bytes);
+  counts->live_blocks++;
+  counts->allocations++;
+  if (heap->recorder) block->log_entry = pdrt_recorder_begin(heap->recorder, request->bytes);
+  notify(heap);
+}
+
+pdrt_status pdrt_heap_take(pdrt_heap *heap, const pdrt_request *request, pdrt_block **out_block) {
+  *out_block = NULL;
+  PDRT_TRY(prepare(heap, request));
+  if (request->bytes > PDRT_HEAP_MAX_BYTES) return PDRT_OK;
+  size_t size = pdrt_round_up(request->bytes, heap->alignment);
+  pdrt_shelf *shelf = pdrt_heap_shelf_for(heap, request);
+  pdrt_block *block = find_hole(heap, shelf, size);
+  if (!block) return PDRT_OK;
+
+  pdrt_shelf_remove(block);
+  if (block->size > size) pdrt_shelf_insert(block->shelf, pdrt_heap_split(heap, block, size));
+  block->shelf = shelf;
+  make_live(heap, block, request);
+  *out_block = block;
+  return PDRT_OK;
+}
+
+/* ---- Settling ---- */
+
+static void settle_pending(pdrt_heap *heap) {
+  pdrt_block *block = heap->pending;
+  heap->pending = NULL;
+  for (pdrt_block *next; block; block = next) {
+    next = block->next;
+    size_t size = block->size;
+    if (try_to_cache(heap, block)) {
+      heap->counts.pending -= size;
+      heap->pending_count--;
+    } else {
+      pdrt_block_push(&heap->pending, block);
+    }
+  }
+  heap->pending_allowance = 2 * heap->pending_count + LEAST_PENDING_ALLOWANCE;
+}
+
+/* Blocks leave the shelf before any is shelved again, since merging would upset the walk. */
+static void settle_shelf(pdrt_heap *heap, pdrt_shelf *shelf, bool is_favoured) {
+  pdrt_block *moving = NULL;
+  for (pdrt_block *block = pdrt_shelf_first_from(shelf, 0), *next; block; block = next) {
+    next = pdrt_shelf_next(block);
+    if (pdrt_track_reached(shelf->track, block->stamp)) block->stamp = 0;
+    if (block->stamp && !is_favoured) continue;
+    pdrt_shelf_remove(block);
+    block->state = PDRT_BLOCK_MOVING;
+    pdrt_block_push(&moving, block);
+  }
+  for (pdrt_block *block = moving, *next; block; block = next) {
+    next = block->next;
+    shelve(heap, block, block->stamp ? shelf : &heap->idle, block->stamp);
+  }
+}
+
+void pdrt_heap_settle(pdrt_heap *heap, const pdrt_request *request) {
+  pdrt_shelf *favoured =
+      request && !request->needs_idle ? shelf_of_track(heap, request->track) : NULL;
+  settle_pending(heap);
+  for (size_t i = 0; i < heap->shelf_capacity; i++) {
+    pdrt_shelf *shelf = heap->shelves[i];
+    if (shelf && shelf != favoured) settle_shelf(heap, shelf, false);
+  }
+  if (favoured) settle_shelf(heap, favoured, true);
+}
+
+/* The latest count on the track that any released block waits for. */
+static uint64_t last_awaited(pdrt_heap *heap, const pdrt_track *track) {
+  const pdrt_shelf *shelf = shelf_of_track(heap, track);
+  uint64_t last = shelf && shelf->filled_words ? shelf->last_stamp : 0;
+  for (pdrt_block *block = heap->pending; block; block = block->next) {
+    if (block->track == track && block->stamp > last) last = block->stamp;
+    const pdrt_use *uses = pdrt_record_uses(&block->buffer.record);
+    for (uint32_t i = 0; i < block->buffer.record.count; i++) {
+      if (uses[i].track == track && uses[i].last > last) last = uses[i].last;
+    }
+  }
+  return last;
+}
+
+pdrt_status pdrt_heap_follow_work(pdrt_heap *heap, bool wait) {
+  pdrt_status status = PDRT_OK;
+  for (pdrt_track *track = heap->timeline->tracks; track; track = track->next) {
+    if (pdrt_track_reached(track, track->submitted)) continue;
+    pthread_mutex_lock(&heap->mutex);
+    uint64_t last = last_awaited(heap, track);
+    pthread_mutex_unlock(&heap->mutex);
+    if (wait) {
+      pdrt_status waited = pdrt_track_wait(track, last);
+      if (status == PDRT_OK) status = waited;
+    } else {
+      pdrt_track_poll(track, last);
+    }
+  }
+  return status;
+}
