@@ -12,10 +12,7 @@
 #include "cgroup.h"
 #include "fork.h"
 #include "pages.h"
-
-static uint64_t smaller(uint64_t a, uint64_t b) {
-  return a < b ? a : b;
-}
+#include "sizes.h"
 
 /* The count that `text` starts with, or 0. OMP_NUM_THREADS may go on with those of inner levels. */
 static uint32_t parse_threads(const char *text) {

@@ -1,7 +1,6 @@
 #include "event.h"
 
-#include <time.h>
-
+#include "clock.h"
 #include "device.h"
 #include "stream.h"
 
@@ -23,12 +22,6 @@ static void release(pdrt_backend_event *event) {
   if (atomic_fetch_sub(&event->references, 1) == 1) event->host->free(event);
 }
 
-static int64_t now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 /* The event may have been recorded again since, on another stream. The exchange fails if that
  * recording's time arrives between the check and the write. */
 static void run_stamp(const pdrt_cpu_context *context, const void *arguments) {
@@ -37,7 +30,7 @@ static void run_stamp(const pdrt_cpu_context *context, const void *arguments) {
   pdrt_backend_event *event = queued->event;
   int64_t seen = event->nanoseconds;
   while (event->recordings == queued->recording &&
-         !atomic_compare_exchange_weak(&event->nanoseconds, &seen, now())) {
+         !atomic_compare_exchange_weak(&event->nanoseconds, &seen, pdrt_cpu_nanoseconds())) {
   }
   release(event);
 }

@@ -4,8 +4,17 @@
 
 #include <pdrt/float_mode.h>
 
+#include "clock.h"
 #include "fork.h"
 #include "pages.h"
+#include "sizes.h"
+
+/* OpenMP's threads spin while they wait. When other programs push two of them onto one processor,
+ * every region lasts a time slice, however little it does, and one thread alone is far faster. */
+#define STALL_NANOSECONDS 1000000
+#define LONGEST_STALL_NANOSECONDS 20000000 /* more means that the process was stopped */
+#define STALLS_TOLERATED 2
+#define MOST_REST_DOUBLINGS 5
 
 typedef struct job {
   pdrt_cpu_task *task;
@@ -27,10 +36,30 @@ static void run_share(const job *work, uint32_t thread, uint32_t threads) {
   pdrt_float_mode_leave(host_mode);
 }
 
-/* The region may get fewer threads than it asks for. */
-static void run_region(job work, uint32_t threads) {
+/* The region may get fewer threads than it asks for. Returns whether every share was brief. */
+static bool run_region(job work, uint32_t threads) {
+  atomic_bool brief = true;
 #pragma omp parallel num_threads(threads) firstprivate(work)
-  run_share(&work, (uint32_t)omp_get_thread_num(), (uint32_t)omp_get_num_threads());
+  {
+    int64_t start = pdrt_cpu_nanoseconds();
+    run_share(&work, (uint32_t)omp_get_thread_num(), (uint32_t)omp_get_num_threads());
+    if (pdrt_cpu_nanoseconds() - start > STALL_NANOSECONDS / 2) brief = false;
+  }
+  return brief;
+}
+
+/* Returns false, having run nothing, while the team rests. */
+static bool run_unless_resting(pdrt_cpu_team *team, job work, uint32_t threads) {
+  int64_t start = pdrt_cpu_nanoseconds();
+  if (start < team->resume_at) return false;
+  bool brief = run_region(work, threads);
+  int64_t end = pdrt_cpu_nanoseconds();
+  team->stalls = brief && end - start > STALL_NANOSECONDS ? team->stalls + 1 : 0;
+  if (team->stalls > STALLS_TOLERATED) {
+    size_t doublings = smaller(team->stalls - STALLS_TOLERATED, MOST_REST_DOUBLINGS);
+    team->resume_at = end + (int64_t)(smaller(end - start, LONGEST_STALL_NANOSECONDS) << doublings);
+  }
+  return true;
 }
 
 /* In a forked child, libgomp would wait for threads that exist only in the parent. */
@@ -68,8 +97,9 @@ void pdrt_cpu_run(const pdrt_cpu_context *context, uint32_t count, pdrt_cpu_task
   }
   threads = provide_scratch(team, threads);
   work.team_scratch = team->scratch;
-  run_region(work, threads);
+  bool ran = run_unless_resting(team, work, threads);
   unclaim(team);
+  if (!ran) run_share(&work, 0, 1);
 }
 
 typedef struct host_call {

@@ -16,8 +16,10 @@
 typedef struct pdrt_cpu_team {
   uint32_t processors; /* how many threads can run at once */
   atomic_bool busy;
-  char *scratch; /* of the threads but the caller; guarded by `busy`, like the count */
+  char *scratch; /* of the threads but the caller; guarded by `busy`, like all that follows */
   uint32_t scratch_count;
+  uint32_t stalls;   /* how many regions in a row were mostly spent waiting for a processor */
+  int64_t resume_at; /* until then, in nanoseconds, work stays in the caller */
 } pdrt_cpu_team;
 
 /* What a piece of work may use. It serves one piece at a time. */
@@ -33,10 +35,11 @@ typedef struct pdrt_cpu_context {
 typedef void pdrt_cpu_task(void *user, uint32_t index, uint32_t count, void *scratch);
 
 /* Calls `task` once for each index below `count`, which is from 1 to context->threads, and returns
- * when all have. Tasks run in the default floating-point mode. They must not wait for each other:
- * they run one after another where the team is busy, in a forked child and in a parallel region of
- * the host's. Otherwise an index goes to the same thread each time, and 0 to the caller.
- * A count of 1 costs a few nanoseconds, and any other about a microsecond. */
+ * when all have. Tasks run in the default floating-point mode. One may wait only for a lower index:
+ * they run one after another where the team is busy or keeps losing its processors, in a forked
+ * child and in a parallel region of the host's. Otherwise an index goes to the same thread each
+ * time, and 0 to the caller. A count of 1 costs a few nanoseconds, and any other about a
+ * microsecond. */
 void pdrt_cpu_run(const pdrt_cpu_context *context, uint32_t count, pdrt_cpu_task *task, void *user);
 
 /* The same for a host's function, which gets a thread for each index even past the processors. */
