@@ -10,7 +10,8 @@ set(isas baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   list(APPEND isas avx2 avx512)
 endif()
-set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2)
+# Every processor with AVX2 accepts PREFETCHW, at worst as a no-op.
+set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2 -mprfchw)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
 set_property(GLOBAL PROPERTY PDRT_CPU_ISAS ${isas})
 

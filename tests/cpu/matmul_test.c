@@ -97,9 +97,11 @@ static void compare_everywhere(const pdrt_backend_matmul *product, size_t c_byte
   memcpy(before, product->c.address, c_bytes);
   memcpy(expected, before, c_bytes);
   expect(product, expected);
+  size_t baseline_round = below(COUNT_OF(thread_counts)); /* it is slow, so it runs once */
   for (size_t isa = 0; isa < COUNT_OF(isas); isa++) {
-    for (int round = isa == 0; round < 2; round++) {
-      uint32_t threads = round == 0 ? 1 : thread_counts[below(COUNT_OF(thread_counts))];
+    for (size_t round = 0; round < COUNT_OF(thread_counts); round++) {
+      uint32_t threads = thread_counts[round];
+      if (isa == 0 && round != baseline_round) continue;
       memcpy(product->c.address, before, c_bytes);
       assert_ok(cpu->stream_set_threads(devices[isa].device, devices[isa].stream, threads));
       assert_ok(cpu->matmul(devices[isa].device, devices[isa].stream, product));
@@ -182,6 +184,16 @@ static void skinny_products_are_exact(void **state) {
   check_every_form(1, 40, 4200, 3);
 }
 
+/* Few rows and a long k, which threads share by ranges of k. */
+static void chains_pass_between_threads(void **state) {
+  (void)state;
+  static const size_t forms[] = {0, 1, 4, 5};
+  for (size_t i = 0; i < COUNT_OF(forms); i++) {
+    check(1, 31, 203, 401, forms[i]);
+    check(1, 19, 1550, 430, forms[i]);
+  }
+}
+
 static void batches_are_exact(void **state) {
   (void)state;
   check_every_form(300, 4, 4, 4);
@@ -239,6 +251,7 @@ int main(void) {
       cmocka_unit_test(an_empty_chain_leaves_beta_times_c),
       cmocka_unit_test(chains_resume_across_blocks),
       cmocka_unit_test(skinny_products_are_exact),
+      cmocka_unit_test(chains_pass_between_threads),
       cmocka_unit_test(batches_are_exact),
       cmocka_unit_test(random_shapes_are_exact),
       cmocka_unit_test(an_underflowed_chain_keeps_its_sign),

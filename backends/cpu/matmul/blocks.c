@@ -9,10 +9,20 @@
 #include "team.h"
 
 #define KIB ((size_t)1 << 10)
-#define PANELS_BYTES (512 * KIB)
-#define A_BYTES (512 * KIB)
-#define CHAINS_BYTES (960 * KIB)
-_Static_assert(PANELS_BYTES + A_BYTES + CHAINS_BYTES <= PDRT_CPU_SCRATCH_BYTES, "scratch is short");
+#define TILE_ROWS PDRT_CPU_TILE_ROWS
+#define FEW_ROWS 16
+#define MOST_ROWS 240 /* twice this at under half the depth */
+#define LINE_DEPTH 16 /* a multiple of every register's lanes */
+#define SHORT_DEPTH 32
+#define MOST_DEPTH 256
+#define REGION_ROW_BYTES (2 * KIB)
+
+/* The parts of scratch memory, in order. */
+#define PANELS_BYTES (MOST_DEPTH * REGION_ROW_BYTES)
+#define A_BYTES (MOST_DEPTH * (MOST_ROWS * sizeof(double) + 2 * PDRT_CPU_LINE_BYTES))
+#define CHAINS_OFFSET (PANELS_BYTES + A_BYTES)
+#define CHAINS_BYTES (2 * MOST_ROWS * REGION_ROW_BYTES)
+_Static_assert(CHAINS_OFFSET + CHAINS_BYTES <= PDRT_CPU_SCRATCH_BYTES, "scratch is short");
 
 typedef struct blocking {
   size_t rows, columns; /* of a region */
@@ -26,19 +36,11 @@ typedef struct block {
   size_t row, rows, column, columns, start, depth;
 } block;
 
-static size_t smaller(size_t a, size_t b) {
-  return a < b ? a : b;
-}
-
-static size_t round_up(size_t value, size_t power_of_two) {
-  return (value + power_of_two - 1) & -power_of_two;
-}
-
 /* The size, in whole units, that cuts `total` into the fewest nearly equal parts up to `most`. */
 static size_t even_size(size_t total, size_t most, size_t unit) {
   if (total <= most) return total;
-  size_t units = (total + unit - 1) / unit, parts = (units + most / unit - 1) / (most / unit);
-  return (units + parts - 1) / parts * unit;
+  size_t units = divide_up(total, unit);
+  return divide_up(units, divide_up(units, most / unit)) * unit;
 }
 
 static bool is_transposed(const pdrt_cpu_product *product, pdrt_cpu_view view) {
@@ -47,35 +49,32 @@ static bool is_transposed(const pdrt_cpu_product *product, pdrt_cpu_view view) {
 
 static blocking choose_blocking(const pdrt_cpu_product *product) {
   const size_t element = product->code->element_bytes, panel = product->code->panel_columns;
-  blocking sizes = {0};
-  if (product->m <= PDRT_CPU_TILE_ROWS && !is_transposed(product, product->b)) {
-    /* b is used once, so read it nearly in the order in which it lies. */
-    sizes.depth = even_size(product->k, product->n > panel ? 16 : 256, 1);
-    sizes.rows = sizes.band_rows = product->m;
-    sizes.columns = 16 * KIB / element;
-    return sizes;
+  const size_t m = product->m, k = product->k;
+  if (is_transposed(product, product->b)) {
+    /* With few rows, reading b is most of the work, so follow its columns to their ends. */
+    if (m <= FEW_ROWS) return (blocking){m, panel, even_size(k, MOST_DEPTH / 2, LINE_DEPTH), m};
+  } else if (m <= TILE_ROWS) {
+    /* Likewise its rows, a few at a time. */
+    size_t depth = even_size(k, product->n > panel ? 16 : MOST_DEPTH, 1);
+    return (blocking){m, 16 * KIB / element, depth, m};
   }
-  sizes.depth = even_size(product->k, 256, 16);
-  sizes.columns = 2 * KIB / element;
-  if (product->k <= 32 && !is_transposed(product, product->c)) {
-    /* Writing c is most of the work, so write it nearly in order. */
-    sizes.rows = product->m;
-    sizes.band_rows = PDRT_CPU_TILE_ROWS * 2;
-    sizes.columns = 8 * KIB / element;
-    return sizes;
+  /* With a short k, writing c is most of the work, so write it nearly in order. */
+  if (k <= SHORT_DEPTH && !is_transposed(product, product->c)) {
+    return (blocking){m, 8 * KIB / element, k, 2 * TILE_ROWS};
   }
-  size_t most_rows = sizes.depth < 128 ? 480 : 240;
-  sizes.rows = sizes.band_rows = even_size(product->m, most_rows, PDRT_CPU_TILE_ROWS);
-  sizes.packs_a = is_transposed(product, product->a) && product->n > 2 * panel &&
-                  sizes.depth * product->a.column_step > 256 * KIB;
-  return sizes;
+  /* Otherwise a's block stays in the second-level cache while the panels pass. */
+  size_t depth = even_size(k, MOST_DEPTH, LINE_DEPTH);
+  size_t rows = even_size(m, depth < MOST_DEPTH / 2 ? 2 * MOST_ROWS : MOST_ROWS, TILE_ROWS);
+  bool packs_a = is_transposed(product, product->a) && product->n > 2 * panel &&
+                 depth * product->a.column_step > 256 * KIB;
+  return (blocking){rows, REGION_ROW_BYTES / element, depth, rows, packs_a};
 }
 
 /* Copies a transposed block of a to an odd number of lines a step, which spreads it over the sets
  * of the caches and over few pages. */
 static pdrt_cpu_view pack_a(pdrt_cpu_view a, const block *part, char *target) {
   size_t bytes = part->rows * a.row_step;
-  size_t step = round_up(bytes, PDRT_CPU_LINE_BYTES) | PDRT_CPU_LINE_BYTES;
+  size_t step = (divide_up(bytes, PDRT_CPU_LINE_BYTES) | 1) * PDRT_CPU_LINE_BYTES;
   for (size_t i = 0; i < part->depth; i++) {
     memcpy(target + i * step, a.address + i * a.column_step, bytes);
   }
@@ -103,11 +102,24 @@ static pdrt_cpu_lookahead next_panel(const pdrt_cpu_product *product, const bloc
   return (pdrt_cpu_lookahead){b.address - skew, depth, b.row_step, columns * element + skew};
 }
 
+/* Sets up a strip that is the first to use its panel. */
+static void take_panel(const pdrt_cpu_product *product, const block *part, size_t column,
+                       pdrt_cpu_strip *strip) {
+  pdrt_cpu_view b = pdrt_cpu_view_from(product->b, part->start, part->column + column);
+  if (is_transposed(product, b)) {
+    product->code->pack_transposed(strip, b.address, b.column_step);
+  } else {
+    strip->b = b.address;
+    if (part->rows <= TILE_ROWS) strip->packed = NULL;
+  }
+  if (strip->rows > TILE_ROWS) strip->next_panel = next_panel(product, part, column);
+}
+
 static void multiply_block(const pdrt_cpu_product *product, const blocking *sizes,
                            const block *part, char *scratch) {
   const pdrt_cpu_strip_code *code = product->code;
   const size_t element = code->element_bytes;
-  char *panels = scratch, *chains = scratch + PANELS_BYTES + A_BYTES;
+  char *panels = scratch, *chains = scratch + CHAINS_OFFSET;
   pdrt_cpu_view a = pdrt_cpu_view_from(product->a, part->row, part->start);
   if (sizes->packs_a) a = pack_a(a, part, scratch + PANELS_BYTES);
   const bool last = part->start + part->depth == product->k;
@@ -115,14 +127,9 @@ static void multiply_block(const pdrt_cpu_product *product, const blocking *size
   const bool keeps_panels = part->rows > sizes->band_rows;
   const bool keeps_chains = part->depth < product->k;
 
-  pdrt_cpu_strip strip = {
-      .depth = part->depth,
-      .b_step = product->b.row_step,
-      .resume = part->start > 0,
-      .c_step = product->c.row_step,
-      .alpha = product->alpha,
-      .beta = product->beta,
-  };
+  pdrt_cpu_strip strip = pdrt_cpu_product_strip(product, scratch, scratch + CHAINS_OFFSET);
+  strip.depth = part->depth;
+  strip.resume = part->start > 0;
   for (size_t row = 0; row < part->rows; row += sizes->band_rows) {
     strip.rows = smaller(sizes->band_rows, part->rows - row);
     strip.a = pdrt_cpu_view_from(a, row, 0);
@@ -134,23 +141,25 @@ static void multiply_block(const pdrt_cpu_product *product, const blocking *size
       strip.c = writes_c ? c.address : NULL;
       strip.b = NULL;
       strip.next_panel.bytes = 0;
-      if (row == 0) {
-        pdrt_cpu_view b = pdrt_cpu_view_from(product->b, part->start, part->column + column);
-        if (is_transposed(product, b)) {
-          code->pack_transposed(&strip, b.address, b.column_step);
-        } else {
-          strip.b = b.address;
-          if (part->rows <= PDRT_CPU_TILE_ROWS) strip.packed = NULL;
-        }
-        if (strip.packed) strip.next_panel = next_panel(product, part, column);
-      }
+      if (row == 0) take_panel(product, part, column, &strip);
       code->multiply(&strip);
       if (last && !writes_c) code->finish(&strip, c);
     }
   }
 }
 
-void pdrt_cpu_product_compute(const pdrt_cpu_product *product, char *scratch) {
+static void multiply_few_rows_by_transposed(const pdrt_cpu_product *product, char *scratch) {
+  const size_t width = 2 * product->code->lanes;
+  pdrt_cpu_strip strip = pdrt_cpu_product_strip(product, scratch, scratch + CHAINS_OFFSET);
+  for (size_t column = 0; column < product->n; column += width) {
+    strip.columns = smaller(width, product->n - column);
+    pdrt_cpu_view b = pdrt_cpu_view_from(product->b, 0, column);
+    product->code->extend_transposed(&strip, b.address, b.column_step);
+    product->code->finish(&strip, pdrt_cpu_view_from(product->c, 0, column));
+  }
+}
+
+static void multiply_blocks(const pdrt_cpu_product *product, char *scratch) {
   const blocking sizes = choose_blocking(product);
   block part;
   for (part.row = 0; part.row < product->m; part.row += sizes.rows) {
@@ -165,4 +174,20 @@ void pdrt_cpu_product_compute(const pdrt_cpu_product *product, char *scratch) {
       } while (part.start < product->k);
     }
   }
+}
+
+void pdrt_cpu_product_compute(const pdrt_cpu_product *product, char *scratch) {
+  const pdrt_cpu_strip_code *code = product->code;
+  if (is_transposed(product, product->b)) {
+    if (product->m <= code->lanes / 4 && product->k >= SHORT_DEPTH) {
+      multiply_few_rows_by_transposed(product, scratch);
+      return;
+    }
+  } else if (product->n <= code->panel_columns && product->k <= MOST_DEPTH &&
+             !is_transposed(product, product->c)) {
+    pdrt_cpu_strip strip = pdrt_cpu_product_strip(product, scratch, scratch + CHAINS_OFFSET);
+    code->multiply(&strip);
+    return;
+  }
+  multiply_blocks(product, scratch);
 }

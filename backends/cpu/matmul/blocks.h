@@ -18,6 +18,27 @@ static inline pdrt_cpu_view pdrt_cpu_view_from(pdrt_cpu_view view, size_t row, s
   return view;
 }
 
+/* The strip of all rows, all of k and every column, for the caller to narrow. */
+static inline pdrt_cpu_strip pdrt_cpu_product_strip(const pdrt_cpu_product *product, char *packed,
+                                                    char *chains) {
+  return (pdrt_cpu_strip){
+      .rows = product->m,
+      .columns = product->n,
+      .depth = product->k,
+      .a = product->a,
+      .b = product->b.address,
+      .b_step = product->b.row_step,
+      .packed = packed,
+      .next_panel = {NULL, 0, 0, 0},
+      .chains = chains,
+      .resume = false,
+      .c = product->c.address,
+      .c_step = product->c.row_step,
+      .alpha = product->alpha,
+      .beta = product->beta,
+  };
+}
+
 /* `scratch` has PDRT_CPU_SCRATCH_BYTES. */
 void pdrt_cpu_product_compute(const pdrt_cpu_product *product, char *scratch);
 

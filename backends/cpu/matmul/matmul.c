@@ -1,7 +1,8 @@
-/* Chooses which way round to compute a product, and shares it among threads. k is never shared. */
+/* Chooses which way round to compute a product, and shares it among threads.  */
 #include "matmul.h"
 
 #include "blocks.h"
+#include "relay.h"
 
 /* Costs are rough counts of cycles, for a core that does two fused multiply-adds in each. */
 #define LEAST_COST_PER_THREAD 4000.0
@@ -24,12 +25,7 @@ typedef struct job {
   grid parts;
 } job;
 
-static size_t divide_up(size_t value, size_t divisor) {
-  return (value + divisor - 1) / divisor;
-}
-
-/* A single row or column has no stride to follow, and counts as having adjacent columns if it can.
- */
+/* `columns` are the view's. A single one counts as adjacent, whatever the stride. */
 static pdrt_cpu_view make_view(const pdrt_backend_matrix *matrix, size_t element, size_t columns,
                                bool flip) {
   size_t stride = matrix->row_stride * element;
@@ -40,9 +36,10 @@ static pdrt_cpu_view make_view(const pdrt_backend_matrix *matrix, size_t element
 /* Of `m` rows times `n` columns, which lie along the registers. */
 static double compute_cost(size_t lanes, size_t m, size_t n, size_t k, bool transposes_b) {
   double vectors = (double)divide_up(n, lanes);
-  double step = 0.5 * (double)m * vectors;
-  if (step < 4) step = 4; /* the latency of a chain */
-  if (transposes_b) step += 2 * vectors;
+  double step =
+      (double)m * (vectors > 1 ? 0.5 * vectors : 0.65); /* one register is bound by loads */
+  if (step < 4) step = 4;                               /* the latency of a chain */
+  if (transposes_b) step += 4 * vectors;
   return step * (double)k + (double)m * vectors;
 }
 
@@ -57,7 +54,7 @@ static bool should_flip(const pdrt_backend_matmul *product, size_t lanes) {
 
 static job make_job(const pdrt_backend_matmul *product, pdrt_cpu_isa isa) {
   const pdrt_cpu_strip_code *code = (product->type == PDRT_F32 ? f32_code : f64_code)[isa];
-  const size_t element = code->element_bytes, lanes = code->vector_bytes / element;
+  const size_t element = code->element_bytes, lanes = code->lanes;
   const bool flip = should_flip(product, lanes);
   const pdrt_backend_matrix *a = flip ? &product->b : &product->a;
   const pdrt_backend_matrix *b = flip ? &product->a : &product->b;
@@ -101,7 +98,8 @@ static grid choose_grid(const job *work, uint32_t threads) {
     uint32_t each = threads / batch;
     for (uint32_t columns = 1; columns <= each; columns++) {
       uint32_t rows = each / columns;
-      grid parts = {batch, rows, columns = each / rows};
+      columns = each / rows; /* skips counts that would leave more threads idle */
+      grid parts = {batch, rows, columns};
       double cost = part_cost(work, parts);
       if (cost < best_cost) best = parts, best_cost = cost;
     }
@@ -128,11 +126,11 @@ static void multiply_batch(const job *work, pdrt_cpu_product product, size_t fir
 
 static void multiply_part(void *user, uint32_t index, uint32_t count, void *scratch) {
   const job *work = user;
-  pdrt_cpu_product part = work->first;
-  if (count == 1) {
-    multiply_batch(work, part, 0, work->batch, scratch);
+  if (count == 1 && work->batch == 1) {
+    pdrt_cpu_product_compute(&work->first, scratch);
     return;
   }
+  pdrt_cpu_product part = work->first;
   const grid parts = work->parts;
   uint32_t across = index % parts.columns, down = index / parts.columns % parts.rows;
   uint32_t along = index / parts.columns / parts.rows;
@@ -148,9 +146,18 @@ static void multiply_part(void *user, uint32_t index, uint32_t count, void *scra
                  part_start(work->batch, 1, along + 1, parts.batch), scratch);
 }
 
+/* Spares the smallest products the cost of choosing a grid. */
+static bool is_small(const pdrt_backend_matmul *product) {
+  return product->batch == 1 && (product->m | product->n | product->k) < 64;
+}
+
 void pdrt_cpu_matmul_run(const pdrt_cpu_context *context, const pdrt_backend_matmul *product) {
   job work = make_job(product, context->isa);
-  work.parts = choose_grid(&work, context->threads);
+  if (!is_small(product)) work.parts = choose_grid(&work, context->threads);
   uint32_t count = work.parts.batch * work.parts.rows * work.parts.columns;
+  if (work.batch == 1 && pdrt_cpu_relay_suits(&work.first, count)) {
+    pdrt_cpu_relay_run(context, &work.first, count);
+    return;
+  }
   pdrt_cpu_run(context, count, multiply_part, &work);
 }

@@ -5,6 +5,9 @@
 #include "lanes.h"
 
 #define TILE_ROWS PDRT_CPU_TILE_ROWS
+/* For code on squares. In a loop, it has the compiler keep a pointer to every column on the stack.
+ */
+#define NOINLINE __attribute__((noinline))
 #define LINE PDRT_CPU_LINE_BYTES
 /* With the rows, as many chains as leave registers for a row of b and an element of a. */
 #define TILE_VECTORS (VECTOR_BYTES == 64 ? 4 : 2)
@@ -17,10 +20,6 @@ typedef struct tile_size {
 
 typedef vector tile_chains[TILE_ROWS][TILE_VECTORS];
 
-INLINE size_t smaller(size_t a, size_t b) {
-  return a < b ? a : b;
-}
-
 INLINE size_t vectors_of(size_t columns) {
   return (columns + LANES - 1) / LANES;
 }
@@ -29,8 +28,8 @@ INLINE lane_mask last_mask(const pdrt_cpu_strip *strip, tile_size size) {
   return first_lanes(strip->columns - (size_t)(size.vectors - 1) * LANES);
 }
 
-INLINE char *saved_chain(const pdrt_cpu_strip *strip, tile_size size, size_t row, int v) {
-  return strip->chains + (row * size.vectors + v) * VECTOR_BYTES;
+INLINE char *saved_chains(const pdrt_cpu_strip *strip, tile_size size, size_t row) {
+  return strip->chains + row * size.vectors * VECTOR_BYTES;
 }
 
 INLINE void start_chains(tile_chains chains, tile_size size, const pdrt_cpu_strip *strip,
@@ -39,7 +38,7 @@ INLINE void start_chains(tile_chains chains, tile_size size, const pdrt_cpu_stri
     UNROLLED for (int v = 0; v < size.vectors; v++) chains[r][v] = (vector){0};
   }
   if (!strip->resume) return;
-  const char *saved = saved_chain(strip, size, row, 0);
+  const char *saved = saved_chains(strip, size, row);
   UNROLLED for (int r = 0; r < size.rows; r++) {
     UNROLLED for (int v = 0; v < size.vectors; v++) {
       chains[r][v] = load(saved + (r * size.vectors + v) * VECTOR_BYTES);
@@ -47,10 +46,11 @@ INLINE void start_chains(tile_chains chains, tile_size size, const pdrt_cpu_stri
   }
 }
 
-INLINE void prefetch_results(tile_size size, const pdrt_cpu_strip *strip, size_t row) {
-  if (!strip->c) return;
-  const char *c = strip->c + row * strip->c_step;
-  UNROLLED for (int r = 0; r < size.rows; r++, c += strip->c_step) {
+/* Asks early for the lines that the tile will write, which another core may hold. */
+INLINE void claim_destination(tile_size size, const pdrt_cpu_strip *strip, size_t row) {
+  const size_t step = strip->c ? strip->c_step : (size_t)size.vectors * VECTOR_BYTES;
+  const char *c = (strip->c ? strip->c : strip->chains) + row * step;
+  UNROLLED for (int r = 0; r < size.rows; r++, c += step) {
     UNROLLED for (int at = 0; at < size.vectors * VECTOR_BYTES; at += LINE) {
       __builtin_prefetch(c + at, 1);
     }
@@ -67,53 +67,71 @@ INLINE void extend_chains(tile_chains chains, tile_size size, const char *a, siz
   }
 }
 
-INLINE void write_chains(tile_chains chains, tile_size size, char *target, size_t step,
-                         vector alpha, bool scale) {
-  UNROLLED for (int r = 0; r < size.rows; r++, target += step) {
+INLINE void save_chains(tile_chains chains, tile_size size, char *target) {
+  UNROLLED for (int r = 0; r < size.rows; r++) {
     UNROLLED for (int v = 0; v < size.vectors; v++) {
-      vector chain = chains[r][v];
-      store(target + v * VECTOR_BYTES, scale ? multiply_add(alpha, chain, (vector){0}) : chain);
+      store(target + (r * size.vectors + v) * VECTOR_BYTES, chains[r][v]);
     }
   }
 }
 
-/* Results that read c, or that end inside a register. */
-static void write_general(const pdrt_cpu_strip *strip, const char *chain, size_t row, size_t rows) {
+/* For a beta of 0. */
+INLINE void write_results(tile_chains chains, tile_size size, const pdrt_cpu_strip *strip,
+                          size_t row) {
+  const vector alpha = broadcast((element)strip->alpha);
+  const lane_mask mask = last_mask(strip, size);
+  const bool ragged = strip->columns % LANES != 0;
+  const size_t step = strip->c_step;
+  char *c = strip->c + row * step;
+  UNROLLED for (int r = 0; r < size.rows; r++, c += step) {
+    UNROLLED for (int v = 0; v < size.vectors; v++) {
+      vector result = multiply_add(alpha, chains[r][v], (vector){0});
+      if (v == size.vectors - 1 && ragged) {
+        store_part(c + v * VECTOR_BYTES, mask, result);
+      } else {
+        store(c + v * VECTOR_BYTES, result);
+      }
+    }
+  }
+}
+
+/* For any other beta, from saved chains. */
+static void update_results(const pdrt_cpu_strip *strip, const char *chain, size_t row,
+                           size_t rows) {
   vector alpha = broadcast((element)strip->alpha), beta = broadcast((element)strip->beta);
-  bool reads = strip->beta != 0;
   size_t whole = strip->columns / LANES, rest = strip->columns % LANES, step = strip->c_step;
   lane_mask mask = first_lanes(rest);
   for (char *line = strip->c + row * step; rows > 0; rows--, line += step) {
     char *c = line;
     for (size_t v = 0; v < whole; v++, c += VECTOR_BYTES, chain += VECTOR_BYTES) {
-      store(c, multiply_add(alpha, load(chain), reads ? beta * load(c) : (vector){0}));
+      store(c, multiply_add(alpha, load(chain), beta * load(c)));
     }
     if (rest == 0) continue;
-    vector old = reads ? beta * load_part(c, mask) : (vector){0};
-    store_part(c, mask, multiply_add(alpha, load(chain), old));
+    store_part(c, mask, multiply_add(alpha, load(chain), beta * load_part(c, mask)));
     chain += VECTOR_BYTES;
   }
 }
 
 INLINE void end_chains(tile_chains chains, tile_size size, const pdrt_cpu_strip *strip,
                        size_t row) {
-  if (strip->c && strip->beta == 0 && strip->columns % LANES == 0) {
-    write_chains(chains, size, strip->c + row * strip->c_step, strip->c_step,
-                 broadcast((element)strip->alpha), true);
+  if (strip->c && strip->beta == 0) {
+    write_results(chains, size, strip, row);
     return;
   }
-  char *saved = strip->c && !strip->resume ? strip->chains : saved_chain(strip, size, row, 0);
-  write_chains(chains, size, saved, size.vectors * VECTOR_BYTES, (vector){0}, false);
-  if (strip->c) write_general(strip, saved, row, size.rows);
+  char *saved = saved_chains(strip, size, strip->c && !strip->resume ? 0 : row);
+  save_chains(chains, size, saved);
+  if (strip->c) update_results(strip, saved, row, size.rows);
 }
 
 /* The strip's first tile, from b where it lies. */
 INLINE void multiply_in_place(tile_size size, const pdrt_cpu_strip *strip) {
   tile_chains chains;
   start_chains(chains, size, strip, 0);
+  claim_destination(size, strip, 0);
   const char *a = strip->a.address, *b = strip->b;
   const size_t a_row_step = strip->a.row_step, a_step = strip->a.column_step;
   const size_t b_step = strip->b_step;
+  /* Further down a panel that more tiles will use, or else two panels to the right. */
   const size_t ahead = strip->packed ? 16 * b_step : (size_t)2 * size.vectors * VECTOR_BYTES;
   const lane_mask mask = last_mask(strip, size);
   char *packed = strip->packed;
@@ -140,7 +158,7 @@ INLINE void multiply_packed(tile_size size, const pdrt_cpu_strip *strip, size_t 
   for (; tiles > 0; tiles--, row += size.rows) {
     tile_chains chains;
     start_chains(chains, size, strip, row);
-    prefetch_results(size, strip, row);
+    claim_destination(size, strip, row);
     const char *a = strip->a.address + row * a_row_step, *b = strip->packed;
     for (size_t left = strip->depth; left > 0;) {
       size_t steps = left, ahead_step = a_step;
@@ -203,24 +221,28 @@ static void multiply(const pdrt_cpu_strip *strip) {
   if (rest) by_height[rest - 1].packed(strip, strip->rows - rest, 1);
 }
 
-INLINE void pack_square(char *target, size_t target_step, const char *source, size_t source_step) {
-  vector square[LANES];
-  UNROLLED for (int i = 0; i < LANES; i++, source += source_step) square[i] = load(source);
+/* Reads up to LANES columns of b over up to LANES steps of k, as a register for each step. */
+INLINE void load_square(vector square[LANES], const char *b, size_t column_step, size_t columns,
+                        size_t depth) {
+  lane_mask mask = first_lanes(depth);
+  UNROLLED for (size_t i = 0; i < LANES; i++, b += column_step) {
+    square[i] = i >= columns ? (vector){0} : depth == LANES ? load(b) : load_part(b, mask);
+  }
   transpose(square);
-  UNROLLED for (int i = 0; i < LANES; i++, target += target_step) store(target, square[i]);
 }
 
-static void pack_corner(char *target, size_t target_step, const char *source, size_t source_step,
+INLINE void pack_square(char *target, size_t step, const char *b, size_t column_step,
                         size_t columns, size_t depth) {
   vector square[LANES];
-  lane_mask mask = first_lanes(depth);
-  UNROLLED for (size_t i = 0; i < LANES; i++) {
-    square[i] = i < columns ? load_part(source + i * source_step, mask) : (vector){0};
+  load_square(square, b, column_step, columns, depth);
+  UNROLLED for (size_t i = 0; i < LANES; i++, target += step) {
+    if (i < depth) store(target, square[i]);
   }
-  transpose(square);
-  UNROLLED for (size_t i = 0; i < LANES; i++) {
-    if (i < depth) store(target + i * target_step, square[i]);
-  }
+}
+
+static NOINLINE void pack_whole_square(char *target, size_t step, const char *b,
+                                       size_t column_step) {
+  pack_square(target, step, b, column_step, LANES, LANES);
 }
 
 static void pack_transposed(const pdrt_cpu_strip *strip, const char *b, size_t column_step) {
@@ -231,12 +253,59 @@ static void pack_transposed(const pdrt_cpu_strip *strip, const char *b, size_t c
     char *target = strip->packed + column * ELEMENT_BYTES;
     for (size_t done = 0; done < depth; done += LANES) {
       if (columns == LANES && depth - done >= LANES) {
-        pack_square(target, step, source, column_step);
+        pack_whole_square(target, step, source, column_step);
       } else {
-        pack_corner(target, step, source, column_step, columns, smaller(depth - done, LANES));
+        pack_square(target, step, source, column_step, columns, smaller(depth - done, LANES));
       }
       source += VECTOR_BYTES;
       target += LANES * step;
+    }
+  }
+}
+
+INLINE void extend_by_square(const pdrt_cpu_strip *strip, char *chain, const char *a, size_t a_step,
+                             const char *b, size_t column_step, size_t columns, size_t depth) {
+  const size_t step = vectors_of(strip->columns) * VECTOR_BYTES;
+  vector square[LANES];
+  load_square(square, b, column_step, columns, depth);
+  for (size_t left = strip->rows; left > 0; left--, a += strip->a.row_step, chain += step) {
+    vector value = load(chain);
+    UNROLLED for (size_t i = 0; i < LANES; i++) {
+      if (i < depth)
+        value = multiply_add(broadcast(*(const element *)(a + i * a_step)), square[i], value);
+    }
+    store(chain, value);
+  }
+}
+
+static NOINLINE void extend_by_whole_square(const pdrt_cpu_strip *strip, char *chain, const char *a,
+                                            const char *b, size_t column_step) {
+  extend_by_square(strip, chain, a, ELEMENT_BYTES, b, column_step, LANES, LANES);
+}
+
+static NOINLINE void extend_by_any_square(const pdrt_cpu_strip *strip, char *chain, const char *a,
+                                          const char *b, size_t column_step, size_t columns,
+                                          size_t depth) {
+  extend_by_square(strip, chain, a, strip->a.column_step, b, column_step, columns, depth);
+}
+
+/* Neighbouring squares are independent, so the processor overlaps their chains. */
+static void extend_transposed(const pdrt_cpu_strip *given, const char *b, size_t column_step) {
+  const pdrt_cpu_strip strip = *given;
+  const size_t a_step = strip.a.column_step;
+  memset(strip.chains, 0, strip.rows * vectors_of(strip.columns) * VECTOR_BYTES);
+  for (size_t done = 0; done < strip.depth; done += LANES) {
+    const size_t depth = smaller(strip.depth - done, LANES);
+    const char *a = strip.a.address + done * a_step;
+    for (size_t column = 0; column < strip.columns; column += LANES) {
+      const size_t columns = smaller(strip.columns - column, LANES);
+      const char *source = b + column * column_step + done * ELEMENT_BYTES;
+      char *chain = strip.chains + column * ELEMENT_BYTES;
+      if (columns == LANES && depth == LANES && a_step == ELEMENT_BYTES) {
+        extend_by_whole_square(&strip, chain, a, source, column_step);
+      } else {
+        extend_by_any_square(&strip, chain, a, source, column_step, columns, depth);
+      }
     }
   }
 }
@@ -256,9 +325,10 @@ static void finish(const pdrt_cpu_strip *strip, pdrt_cpu_view c) {
 
 const pdrt_cpu_strip_code PDRT_CPU_PER_ISA(BY_TYPE(pdrt_cpu_strip_f32, pdrt_cpu_strip_f64)) = {
     .element_bytes = ELEMENT_BYTES,
-    .vector_bytes = VECTOR_BYTES,
+    .lanes = LANES,
     .panel_columns = TILE_VECTORS * LANES,
     .multiply = multiply,
     .pack_transposed = pack_transposed,
+    .extend_transposed = extend_transposed,
     .finish = finish,
 };

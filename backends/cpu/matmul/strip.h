@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "sizes.h"
+
 #define PDRT_CPU_TILE_ROWS 6
 #define PDRT_CPU_LINE_BYTES 64
 
@@ -46,11 +48,13 @@ typedef struct pdrt_cpu_strip {
 
 typedef struct pdrt_cpu_strip_code {
   size_t element_bytes;
-  size_t vector_bytes;
+  size_t lanes;
   size_t panel_columns; /* the most; a power of two */
   void (*multiply)(const pdrt_cpu_strip *strip);
   /* Packs the strip's panel from a `b` whose columns are `column_step` apart. */
   void (*pack_transposed)(const pdrt_cpu_strip *strip, const char *b, size_t column_step);
+  /* Computes the chains straight from such a `b`, for rows too few to repay packing it. */
+  void (*extend_transposed)(const pdrt_cpu_strip *strip, const char *b, size_t column_step);
   /* Turns the strip's chains into results, in a `c` of any steps. */
   void (*finish)(const pdrt_cpu_strip *strip, pdrt_cpu_view c);
 } pdrt_cpu_strip_code;
