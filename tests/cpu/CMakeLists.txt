@@ -1,4 +1,4 @@
-foreach(name matmul)
+foreach(name device matmul stream team)
   pdrt_add_test(cpu_${name} SOURCES ${name}_test.c host.c LIBRARIES pdrt_cpu_static)
 endforeach()
 
