@@ -10,10 +10,10 @@
  * Arithmetic is IEEE 754, rounds to nearest even, keeps subnormals and is never contracted,
  * whatever mode the calling thread is in. Integers wrap.
  *
- * Memory. Sinks come after all other instructions, and every load sees memory as it was before the
- * launch. A written operand overlaps no other operand, with one exception: a plain store may hit
- * exactly the bytes that plain loads of the same level read at the same grid position, through the
- * same operand or another. Addresses are aligned to their element and no further.
+ * Memory. Sinks come last, at most one for each operand, and every load sees memory as it was
+ * before the launch. A written operand overlaps no other operand, with one exception: a plain store
+ * may hit exactly the bytes that plain loads of the same level read at the same grid position,
+ * through the same operand or another. Addresses are aligned to their element and no further.
  *
  * The order of float sums. Values are widened to f64, and every accumulator starts at +0.
  *   - Up to PDRT_IR_SUM_LANES values are added from first to last.

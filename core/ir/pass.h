@@ -1,0 +1,64 @@
+/* A pass: the part of a graph that one kernel computes. schedule.c chooses passes, and emit.c turns
+ * each into a command. */
+#ifndef PDRT_IR_PASS_H
+#define PDRT_IR_PASS_H
+
+#include "ir/graph.h"
+
+/* Memory that holds, or is about to hold, all of a value. */
+typedef struct pdrt_home {
+  bool exists;
+  pdrt_slot slot;
+  pdrt_type type;
+  size_t offset;
+  const pdrt_form *form; /* NULL in scratch */
+} pdrt_home;
+
+/* What is known of a node while its graph is scheduled. */
+typedef struct pdrt_node_state {
+  pdrt_home home;        /* where later passes load it from */
+  uint16_t scalar_index; /* in the scalar code, for a node on the host */
+  bool is_needed;        /* by the current pass */
+  uint16_t instruction;  /* that has its value in the current kernel */
+} pdrt_node_state;
+
+typedef struct pdrt_pass_sink {
+  pdrt_sink sink; /* its opcode may also be a SEGMENT_ one, or PDRT_NODE_CHUNKS */
+  pdrt_home target;
+  pdrt_ir_instruction reduction; /* for those two */
+} pdrt_pass_sink;
+
+typedef struct pdrt_pass {
+  pdrt_shape grid;
+  pdrt_pass_sink sinks[PDRT_IR_MAX_OPERANDS / 2];
+  size_t sink_count;
+
+  /* A flat pass sees the grid as one run of elements, cut into `rows` of `columns` from element
+   * `first` on. In any other, those two are the grid's own. */
+  bool is_flat;
+  size_t first, rows, columns;
+} pdrt_pass;
+
+typedef struct pdrt_schedule {
+  const pdrt_graph *graph;
+  pdrt_lowering *lowering;
+  pdrt_node_state *states;
+  pdrt_pass pass;
+} pdrt_schedule;
+
+/* Whether a pass reads the node from memory or computes it from its position, and if so, the layout
+ * in which it does. */
+bool pdrt_schedule_view(const pdrt_schedule *schedule, pdrt_value value, pdrt_layout *out_view);
+pdrt_layout pdrt_home_view(const pdrt_home *home, const pdrt_shape *shape);
+
+/* How many elements each index picks, where `value` is looked up or stored by `index`. */
+size_t pdrt_schedule_row_length(const pdrt_schedule *schedule, uint16_t shape, pdrt_value index);
+
+/* Adds an instruction to the scalar code, and gives its index. */
+pdrt_status pdrt_schedule_add_scalar(pdrt_schedule *schedule, pdrt_ir_instruction code,
+                                     uint16_t *out_index);
+
+/* Adds the command that computes the needed nodes and feeds the pass's sinks. */
+pdrt_status pdrt_schedule_emit(pdrt_schedule *schedule);
+
+#endif
