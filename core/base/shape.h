@@ -24,6 +24,13 @@ static inline size_t pdrt_shape_size(const pdrt_shape *shape) {
   return pdrt_shape_rows(shape) * pdrt_shape_columns(shape);
 }
 
+/* The elements in each entry of the first dimension. */
+static inline size_t pdrt_shape_entry_size(const pdrt_shape *shape) {
+  size_t size = 1;
+  for (size_t i = 1; i < shape->rank; i++) size *= shape->dims[i];
+  return size;
+}
+
 static inline bool pdrt_shape_equal(const pdrt_shape *a, const pdrt_shape *b) {
   if (a->rank != b->rank) return false;
   for (size_t i = 0; i < a->rank; i++) {

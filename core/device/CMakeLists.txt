@@ -1,1 +1,3 @@
-target_sources(pdrt_objects PRIVATE backends.c bracket.c device.c device_memory.c runtime.c)
+target_sources(pdrt_objects PRIVATE
+  backends.c bracket.c device.c device_memory.c execute.c kernel_cache.c lowering_cache.c runtime.c
+  span.c submit.c)

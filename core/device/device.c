@@ -2,6 +2,7 @@
 
 #include <utlist.h>
 
+#include "device/lowering_cache.h"
 #include "device/runtime.h"
 #include "plugin/select.h"
 
@@ -9,6 +10,8 @@
 static void close_device(pdrt_device *device) {
   if (device->stream.track) pdrt_timeline_close_track(device->stream.track, true);
   pdrt_timeline_close_context(device->timeline, &device->context);
+  pdrt_lowering_cache_destroy(device->lowerings);
+  pdrt_kernel_cache_destroy(device->kernels);
   pdrt_memory_destroy(device->memory);
   device->context.table.device_close(device->context.handle);
   pdrt_host_free(device);
@@ -27,6 +30,8 @@ static void destroy(pdrt_ref *ref) {
 static pdrt_status equip(pdrt_device *device) {
   const pdrt_context *context = &device->context;
   PDRT_TRY(pdrt_stream_init_default(device->timeline, context, &device->stream));
+  PDRT_TRY(pdrt_kernel_cache_create(device->timeline, context, &device->kernels));
+  PDRT_TRY(pdrt_lowering_cache_create(device->kernels, &device->lowerings));
   uint64_t limit =
       pdrt_settings_memory_limit(&device->runtime->settings, context->info.memory_bytes);
   return pdrt_memory_create(device->timeline, context, limit < SIZE_MAX ? limit : SIZE_MAX,

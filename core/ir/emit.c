@@ -211,8 +211,8 @@ static uint16_t add_node(emitter *self, pdrt_value value) {
   if (code.opcode == PDRT_IR_LOAD_AT) {
     pdrt_operand table = {pdrt_input_slot(code.slot), schedule->graph->forms[code.slot].type};
     size_t row_length = pdrt_schedule_row_length(schedule, node->shape, node->code.arguments[0]);
-    code.slot = add_table(self, table, row_length, code.bits);
-    code.bits = 0;
+    code.slot = add_table(self, table, code.flags & PDRT_NODE_PROBE ? 0 : row_length, code.bits);
+    code.bits = code.flags = 0;
   }
   pdrt_ir_form form = pdrt_ir_describe(code.opcode)->form;
   if (form != PDRT_IR_FORM_SOURCE && form != PDRT_IR_FORM_ROW) return add_arithmetic(self, code);

@@ -146,6 +146,21 @@ pdrt_value pdrt_graph_lookup(pdrt_graph *graph, size_t parameter, size_t height,
   return pdrt_graph_add(graph, code, &shape);
 }
 
+pdrt_value pdrt_graph_checked_ids(pdrt_graph *graph, size_t parameter, size_t height) {
+  const pdrt_form *form = &graph->forms[parameter];
+  pdrt_value ids = pdrt_graph_convert(graph, pdrt_graph_input(graph, parameter, NULL), PDRT_I64);
+  pdrt_ir_instruction code = {PDRT_IR_LOAD_AT,          (uint8_t)pdrt_ir_value_type(form->type),
+                              .arguments = {ids},       .slot = (uint16_t)parameter,
+                              .flags = PDRT_NODE_PROBE, .bits = height};
+  pdrt_value probe = pdrt_graph_convert(graph, pdrt_graph_add(graph, code, form->shape), PDRT_I64);
+  pdrt_value zero = add_constant(graph, PDRT_I64, 0);
+  pdrt_value is_good = pdrt_graph_apply(
+      graph, PDRT_IR_AND, pdrt_graph_apply(graph, PDRT_IR_LESS_EQUAL, zero, ids, 0),
+      pdrt_graph_apply(graph, PDRT_IR_LESS, ids, pdrt_graph_size(graph, height), 0), 0);
+  /* The probe is there to fault. It gives 0 for a bad id. */
+  return pdrt_graph_apply(graph, PDRT_IR_SELECT, is_good, ids, probe);
+}
+
 pdrt_value pdrt_graph_random(pdrt_graph *graph, pdrt_type type, pdrt_value key, pdrt_value counter,
                              const pdrt_shape *shape) {
   pdrt_ir_instruction code = {PDRT_IR_RANDOM, (uint8_t)type, .arguments = {key, counter}};

@@ -23,6 +23,9 @@ enum {
 /* On a CONSTANT: it is not folded, and reaches kernels as an argument. */
 #define PDRT_NODE_OPAQUE 4u
 
+/* On a LOAD_AT: every good index reads the first element. */
+#define PDRT_NODE_PROBE 8u
+
 typedef struct pdrt_node {
   /* The node's identity. For a SEGMENT_ node, `bits` is the rows of a segment, or 0 where the
    * parameter `slot` holds offsets. For LOAD_AT it is the height. */
@@ -92,6 +95,9 @@ pdrt_value pdrt_graph_input(pdrt_graph *graph, size_t parameter, const pdrt_shap
  * index has one column. A bad index gives 0 and is reported. */
 pdrt_value pdrt_graph_lookup(pdrt_graph *graph, size_t parameter, size_t height, size_t columns,
                              pdrt_value index);
+
+/* The i64 ids of a vector, where one outside [0, height) gives 0 and is reported. */
+pdrt_value pdrt_graph_checked_ids(pdrt_graph *graph, size_t parameter, size_t height);
 
 /* The RANDOM opcode over a shape, which must be that of the sink that it feeds. */
 pdrt_value pdrt_graph_random(pdrt_graph *graph, pdrt_type type, pdrt_value key, pdrt_value counter,

@@ -84,6 +84,7 @@ static void find_effects(pdrt_lowering *lowering) {
   }
   for (size_t i = 0; i < lowering->parameter_count; i++) {
     pdrt_effect *effect = &lowering->effects[i];
+    if (effect->is_written) lowering->outputs[lowering->output_count++] = (uint8_t)i;
     effect->is_read_late = effect->is_read && effect->is_written &&
                            !pdrt_lowering_tolerates_overlap(lowering, i, i, true);
   }

@@ -96,6 +96,8 @@ typedef struct pdrt_effect {
 typedef struct pdrt_lowering {
   size_t parameter_count;
   pdrt_effect *effects;
+  uint8_t outputs[PDRT_MAX_PARAMETERS]; /* the parameters that are written */
+  size_t output_count;
   pdrt_command *commands;
   size_t command_count, command_capacity;
   size_t scratch_bytes;
@@ -130,7 +132,7 @@ pdrt_status pdrt_lowering_add(pdrt_lowering *lowering, pdrt_command_kind kind,
                               const pdrt_operand *operands, size_t operand_count,
                               pdrt_command **out_command);
 
-/* Gives a new output its type and shape, or checks that a given one has them and is contiguous.
+/* Gives a new output its type and shape, or checks that a given one has them.
  * `role` names it in messages. */
 pdrt_status pdrt_lowering_expect(pdrt_lowering *lowering, const pdrt_form *forms, size_t parameter,
                                  const char *role, pdrt_type type, const pdrt_shape *shape);

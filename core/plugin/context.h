@@ -13,7 +13,7 @@ typedef struct pdrt_context {
   pdrt_device_info info;
   const char *backend_name; /* as plugins.conf or the host registered it */
   uint32_t index;
-  char label[80];  /* for messages, such as "cuda:1" */
+  char label[80];  /* for messages, as "name:index" */
   pdrt_ref *owner; /* whoever retains this keeps the device open */
 } pdrt_context;
 

@@ -51,6 +51,16 @@ void pdrt_record_add(pdrt_record *record, pdrt_use use) {
   uses[record->count++] = use;
 }
 
+pdrt_status pdrt_record_add_context(pdrt_record *record, pdrt_timeline *timeline,
+                                    const pdrt_context *context) {
+  for (pdrt_track *track = timeline->tracks; track; track = track->next) {
+    if (track->context != context) continue;
+    PDRT_TRY(pdrt_record_reserve(record, 1));
+    pdrt_record_add(record, (pdrt_use){track, track->submitted, 0});
+  }
+  return PDRT_OK;
+}
+
 /* Finds the unfinished conflict on the track of the lowest index from `first_index` on. Going by
  * index visits each track once, so threads that keep adding work cannot prolong a wait for ever. */
 static pdrt_use next_conflict(pdrt_record *record, pdrt_access access, size_t first_index) {

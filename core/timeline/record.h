@@ -49,6 +49,11 @@ bool pdrt_record_prune(pdrt_record *record);
  */
 bool pdrt_record_poll(pdrt_record *record);
 
+/* Adds all the work that has been submitted to a context so far, to a record that no other thread
+ * can reach. */
+pdrt_status pdrt_record_add_context(pdrt_record *record, pdrt_timeline *timeline,
+                                    const pdrt_context *context);
+
 /* Blocks until no work conflicts with the host's `access`. Unless that overwrites, it then reports
  * a fault that the contents depend on. Locks. */
 pdrt_status pdrt_record_wait(pdrt_timeline *timeline, pdrt_record *record, pdrt_access access);

@@ -6,15 +6,21 @@
 #include <pdrt/buffer.h>
 #include <pdrt/device.h>
 #include <pdrt/event.h>
+#include <pdrt/expr.h>
+#include <pdrt/histogram.h>
 #include <pdrt/host.h>
+#include <pdrt/matmul.h>
+#include <pdrt/operations.h>
 #include <pdrt/packing.h>
 #include <pdrt/plan.h>
 #include <pdrt/plan_variable.h>
+#include <pdrt/random.h>
 #include <pdrt/reuse_pool.h>
 #include <pdrt/runtime.h>
 #include <pdrt/settings.h>
 #include <pdrt/status.h>
 #include <pdrt/stream.h>
 #include <pdrt/types.h>
+#include <pdrt/vector.h>
 
 #endif

@@ -1,0 +1,16 @@
+/* Binds a prepared lowering to memory and submits it. Immediate calls and programs both come here.
+ */
+#ifndef PDRT_DEVICE_EXECUTE_H
+#define PDRT_DEVICE_EXECUTE_H
+
+#include "device/lowering_cache.h"
+#include "device/span.h"
+
+/* `spans` and `scalars` are indexed by parameter, and only those that the lowering uses are read.
+ * The spans are on the stream's device. A NULL `scratch` is allocated for the call.
+ *
+ * An input that an output would spoil is copied first. Outputs that overlap are an error. */
+pdrt_status pdrt_execute(pdrt_stream *stream, const pdrt_prepared *prepared, const pdrt_span *spans,
+                         const pdrt_scalar *scalars, const pdrt_span *scratch);
+
+#endif

@@ -1,0 +1,44 @@
+/* Immediate calls: lower an operation for these vectors, make its new outputs, and submit it. */
+#ifndef PDRT_VECTOR_CALL_H
+#define PDRT_VECTOR_CALL_H
+
+#include "ir/lowering.h"
+#include "vector/vector.h"
+
+typedef struct pdrt_argument {
+  pdrt_argument_kind kind;
+  const char *role; /* for messages */
+  pdrt_vector *vector;
+  const pdrt_layout *layout; /* or NULL */
+  union {
+    pdrt_scalar scalar;
+    pdrt_vector **out_new;
+  };
+} pdrt_argument;
+
+#define PDRT_VECTOR_ARGUMENT(name) \
+  { PDRT_ARGUMENT_VECTOR, #name, name }
+#define PDRT_SCALAR_ARGUMENT(value) \
+  { PDRT_ARGUMENT_SCALAR, #value, .scalar = (value) }
+#define PDRT_NEW_ARGUMENT(out) \
+  { PDRT_ARGUMENT_NEW, #out, .out_new = (out) }
+
+/* There is an argument for each of the operation's parameters. A NULL stream is the default one of
+ * the vectors' device. */
+pdrt_status pdrt_call(const pdrt_op *op, const pdrt_argument *arguments, pdrt_stream *stream);
+
+/* Checks that kernels of `context` can use the vector. */
+pdrt_status pdrt_check_operand(const pdrt_vector *vector, const char *role,
+                               const pdrt_context *context);
+
+pdrt_status pdrt_check_scalar(pdrt_scalar scalar, const char *role);
+
+/* Checks a layout over `whole`, which holds elements of `type`, and gives the part that it covers.
+ */
+pdrt_status pdrt_layout_cover(const pdrt_layout *layout, pdrt_type type, pdrt_span whole,
+                              const char *role, pdrt_span *out_span);
+
+/* Checks that no two positions of a layout are one element, as an output's must not be. */
+pdrt_status pdrt_layout_check_distinct(const pdrt_layout *layout, const char *role);
+
+#endif

@@ -1,0 +1,162 @@
+/* Single elements, as numbers and as text. */
+#include <inttypes.h>
+#include <pdrt/float_mode.h>
+#include <pdrt/kernel_math.h>
+#include <pdrt/operations.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "vector/element.h"
+#include "vector/vector.h"
+
+typedef union element {
+  float f32;
+  double f64;
+  uint16_t half;
+  int32_t i32;
+  int64_t i64;
+  uint8_t u8;
+} element;
+
+static __attribute__((noinline)) pdrt_scalar decode(pdrt_type type, const element *bits) {
+  /* clang-format off */
+  switch (type) {
+    case PDRT_F32: return pdrt_real(bits->f32);
+    case PDRT_F64: return pdrt_real(bits->f64);
+    case PDRT_F16: return pdrt_real(pdrt_math_f32_from_f16(bits->half));
+    case PDRT_BF16: return pdrt_real(pdrt_math_f32_from_bf16(bits->half));
+    case PDRT_I32: return pdrt_integer(bits->i32);
+    case PDRT_I64: return pdrt_integer(bits->i64);
+    case PDRT_U8: return pdrt_integer(bits->u8);
+    default: return pdrt_boolean(bits->u8);
+  }
+  /* clang-format on */
+}
+
+pdrt_scalar pdrt_element_decode(pdrt_type type, const void *address) {
+  element bits = {0};
+  memcpy(&bits, address, pdrt_type_size(type));
+  pdrt_float_mode mode = pdrt_float_mode_enter();
+  pdrt_scalar value = decode(type, &bits);
+  pdrt_float_mode_leave(mode);
+  return value;
+}
+
+double pdrt_element_round(pdrt_type type, double value) {
+  if (type == PDRT_F16) return pdrt_math_round_f16_f64(value);
+  if (type == PDRT_BF16) return pdrt_math_round_bf16_f64(value);
+  return type == PDRT_F32 ? (float)value : value;
+}
+
+double pdrt_element_step(pdrt_type type, double value, bool upward) {
+  if (type == PDRT_F64) return nextafter(value, upward ? INFINITY : -INFINITY);
+  if (type == PDRT_F32) return nextafterf((float)value, upward ? INFINITY : -INFINITY);
+  const uint16_t sign = 0x8000;
+  element bits = {.half = type == PDRT_F16 ? pdrt_math_f16_from_f32((float)value)
+                                           : pdrt_math_bf16_from_f32((float)value)};
+  if (value == 0) bits.half = upward ? 0 : sign;
+  bits.half += upward == !(bits.half & sign) ? 1 : -1;
+  return decode(type, &bits).real;
+}
+
+static pdrt_span span_of_elements(const pdrt_vector *vector, size_t start, size_t count) {
+  size_t size = pdrt_type_size(vector->type);
+  return pdrt_span_part(vector->span, start * size, count * size);
+}
+
+pdrt_status pdrt_element_read(pdrt_vector *vector, size_t index, pdrt_stream *stream,
+                              pdrt_scalar *out_value) {
+  PDRT_TRY(pdrt_check_range(index, 1, pdrt_vector_size(vector), "elements"));
+  element bits;
+  PDRT_TRY(pdrt_span_read(span_of_elements(vector, index, 1), &bits, stream));
+  *out_value = pdrt_element_decode(vector->type, &bits);
+  return PDRT_OK;
+}
+
+pdrt_status pdrt_vector_get(pdrt_vector *vector, size_t index, pdrt_scalar *out_value) {
+  PDRT_REQUIRE(vector);
+  PDRT_REQUIRE(out_value);
+  return pdrt_element_read(vector, index, NULL, out_value);
+}
+
+/* Pinned memory is out of kernels' reach, so there the value is made on the device and copied. */
+static pdrt_status fill_by_copy(pdrt_vector *target, pdrt_scalar value) {
+  pdrt_vector *source;
+  PDRT_TRY(pdrt_vector_create(pdrt_vector_device(target), target->type, target->shape, &source));
+  pdrt_status status = pdrt_vector_fill(source, value, NULL);
+  if (status == PDRT_OK) status = pdrt_vector_copy(target, source, NULL);
+  pdrt_vector_release(source);
+  return status;
+}
+
+pdrt_status pdrt_vector_set(pdrt_vector *vector, size_t index, pdrt_scalar value) {
+  PDRT_REQUIRE(vector);
+  pdrt_vector *one;
+  PDRT_TRY(pdrt_vector_slice(vector, index, 1, &one));
+  pdrt_buffer *buffer = vector->span.buffer;
+  pdrt_status status = pdrt_buffer_is_on_device(buffer) ? pdrt_vector_fill(one, value, NULL)
+                                                        : fill_by_copy(one, value);
+  pdrt_vector_release(one);
+  return status == PDRT_OK ? pdrt_buffer_wait(buffer, PDRT_OVERWRITE) : status;
+}
+
+static void print_real(pdrt_text *text, pdrt_type type, double value) {
+  enum { MAX_DIGITS = 17 };
+  if (isnan(value)) {
+    pdrt_text_print(text, "nan");
+    return;
+  }
+  char digits[32];
+  for (int count = 1; count <= MAX_DIGITS; count++) {
+    pdrt_text trial = pdrt_text_start(digits, sizeof digits);
+    pdrt_text_print(&trial, "%.*g", count, value);
+    double parsed = pdrt_text_to_real(digits, NULL);
+    if (pdrt_element_round(type, parsed) != value) continue;
+    /* %g would write 100 as 1e+02. */
+    if (strchr(digits, '+') && fabs(parsed) < 1e15) {
+      pdrt_text_print(text, "%.0f", parsed);
+      return;
+    }
+    break;
+  }
+  pdrt_text_print(text, "%s", digits);
+}
+
+static void print_elements(pdrt_text *text, pdrt_type type, const char *data, size_t count) {
+  pdrt_float_mode mode = pdrt_float_mode_enter();
+  for (size_t i = 0; i < count; i++) {
+    pdrt_scalar value = pdrt_element_decode(type, data + i * pdrt_type_size(type));
+    if (i) pdrt_text_print(text, ", ");
+    if (value.type == PDRT_F64) {
+      print_real(text, type, value.real);
+    } else if (value.type == PDRT_I64) {
+      pdrt_text_print(text, "%" PRId64, value.integer);
+    } else {
+      pdrt_text_print(text, "%s", value.integer ? "true" : "false");
+    }
+  }
+  pdrt_float_mode_leave(mode);
+}
+
+pdrt_status pdrt_vector_format(pdrt_vector *vector, size_t start, size_t count, char *text,
+                               size_t capacity, size_t *out_length) {
+  PDRT_REQUIRE(vector);
+  if (capacity) PDRT_REQUIRE(text);
+  size_t size = pdrt_vector_size(vector);
+  PDRT_TRY(pdrt_check_range(start, 0, size, "elements"));
+  if (count > size - start) count = size - start;
+  pdrt_span span = span_of_elements(vector, start, count);
+  char *data = pdrt_host_allocate(span.bytes);
+  if (!data) return PDRT_OUT_OF_HOST_MEMORY;
+  pdrt_status status = pdrt_span_read(span, data, NULL);
+  if (status == PDRT_OK) {
+    pdrt_text result = pdrt_text_start(text, capacity);
+    pdrt_text_print(&result, "[%s", start && count ? "..., " : "");
+    print_elements(&result, vector->type, data, count);
+    bool has_more = count ? start + count < size : size != 0;
+    pdrt_text_print(&result, "%s%s]", has_more && count ? ", " : "", has_more ? "..." : "");
+    if (out_length) *out_length = result.length;
+  }
+  pdrt_host_free(data);
+  return status;
+}

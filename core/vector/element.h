@@ -1,0 +1,19 @@
+/* Single elements on the host. */
+#ifndef PDRT_VECTOR_ELEMENT_H
+#define PDRT_VECTOR_ELEMENT_H
+
+#include <pdrt/vector.h>
+
+/* An element in host memory, as pdrt_vector_get gives it. */
+pdrt_scalar pdrt_element_decode(pdrt_type type, const void *address);
+
+/* pdrt_vector_get, copying on `stream`, which is of the vector's device or NULL. */
+pdrt_status pdrt_element_read(pdrt_vector *vector, size_t index, pdrt_stream *stream,
+                              pdrt_scalar *out_value);
+
+/* For float types, in the default floating-point mode: the nearest value of the type, and the next
+ * one after a value of the type. */
+double pdrt_element_round(pdrt_type type, double value);
+double pdrt_element_step(pdrt_type type, double value, bool upward);
+
+#endif

@@ -1,0 +1,21 @@
+/* Host-side ids, grouped by value, so that a kernel can treat each distinct id once. */
+#ifndef PDRT_VECTOR_ID_GROUPS_H
+#define PDRT_VECTOR_ID_GROUPS_H
+
+#include "base/error.h"
+
+/* Group g has the id `ids[g]`, which stood at the positions from `positions[offsets[g]]` to just
+ * before `positions[offsets[g + 1]]`. Groups and their positions are in rising order. The three
+ * arrays follow each other in one block, which `positions` owns. */
+typedef struct pdrt_id_groups {
+  size_t count;
+  int64_t *positions;
+  int64_t *offsets;
+  int64_t *ids;
+} pdrt_id_groups;
+
+/* Fails with the position of an id outside [0, height). Takes time linear in `count`. */
+pdrt_status pdrt_id_groups_make(const int64_t *ids, size_t count, size_t height,
+                                pdrt_id_groups *out_groups);
+
+#endif

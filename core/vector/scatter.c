@@ -1,0 +1,105 @@
+/* The host groups repeated ids, so that no two threads of a kernel write one row and no result
+ * depends on their timing. */
+#include <pdrt/operations.h>
+
+#include "vector/call.h"
+#include "vector/gather.h"
+#include "vector/id_groups.h"
+
+enum { TARGET, SOURCE, POSITIONS, OFFSETS, IDS, PARAMETER_COUNT };
+
+static pdrt_value sum_into_old_rows(pdrt_graph *graph) {
+  pdrt_value rows = pdrt_graph_gather(graph, SOURCE, POSITIONS);
+  pdrt_value sums = pdrt_graph_reduce_segments(graph, PDRT_IR_ROW_SUM, rows, OFFSETS);
+  pdrt_value old = pdrt_graph_convert(graph, pdrt_graph_gather(graph, TARGET, IDS),
+                                      pdrt_graph_type(graph, sums));
+  pdrt_value total = pdrt_graph_apply(graph, PDRT_IR_ADD, old, sums, 0);
+  return pdrt_graph_barrier(graph, pdrt_graph_convert(graph, total, graph->forms[TARGET].type));
+}
+
+static pdrt_value last_rows(pdrt_graph *graph) {
+  size_t group_count = graph->forms[IDS].shape->dims[0];
+  const pdrt_shape *source = graph->forms[SOURCE].shape;
+  pdrt_shape column = pdrt_shape_2d(group_count, 1);
+  pdrt_value one = pdrt_graph_constant(graph, PDRT_I64, pdrt_integer(1));
+  pdrt_value group = pdrt_graph_pin(graph, pdrt_graph_coordinate(graph, PDRT_AXIS_ROW), &column);
+  pdrt_value end = pdrt_graph_lookup(graph, OFFSETS, group_count + 1, 1,
+                                     pdrt_graph_apply(graph, PDRT_IR_ADD, group, one, 0));
+  pdrt_value position = pdrt_graph_lookup(graph, POSITIONS, source->dims[0], 1,
+                                          pdrt_graph_apply(graph, PDRT_IR_SUBTRACT, end, one, 0));
+  return pdrt_graph_lookup(graph, SOURCE, source->dims[0], pdrt_shape_entry_size(source),
+                           pdrt_graph_barrier(graph, position));
+}
+
+/* The key is the mode. */
+static pdrt_status lower_scatter(const pdrt_op *op, const pdrt_form *forms,
+                                 pdrt_lowering *lowering) {
+  bool adds = *(const pdrt_scatter_mode *)op->key == PDRT_SCATTER_ADD;
+  pdrt_graph graph;
+  pdrt_graph_start(&graph, forms);
+  pdrt_value rows = adds ? sum_into_old_rows(&graph) : last_rows(&graph);
+  pdrt_graph_store_at(&graph, TARGET, forms[TARGET].shape->dims[0],
+                      pdrt_graph_id_column(&graph, IDS), rows);
+  return pdrt_graph_lower(&graph, lowering);
+}
+
+static pdrt_status check_arguments(const pdrt_vector *target, const pdrt_vector *source,
+                                   size_t id_count, pdrt_scatter_mode mode) {
+  if (mode != PDRT_SCATTER_ASSIGN && mode != PDRT_SCATTER_ADD) {
+    return pdrt_fail(PDRT_INVALID_ARGUMENT, "%d is not a scatter mode", (int)mode);
+  }
+  if (source->type != target->type || (mode == PDRT_SCATTER_ADD && target->type == PDRT_BOOL)) {
+    return pdrt_fail(PDRT_TYPE_MISMATCH, "cannot %s rows of %s to %s",
+                     mode == PDRT_SCATTER_ADD ? "add" : "assign", pdrt_type_name(source->type),
+                     pdrt_type_name(target->type));
+  }
+  pdrt_shape expected = target->shape;
+  expected.dims[0] = id_count;
+  if (expected.rank && pdrt_shape_equal(&expected, &source->shape)) return PDRT_OK;
+  return pdrt_fail(PDRT_SHAPE_MISMATCH, "cannot scatter the shape %s into %s by %zu ids",
+                   pdrt_shape_format(&source->shape).text, pdrt_shape_format(&target->shape).text,
+                   id_count);
+}
+
+/* An array of the groups, as a part of the vector that holds them all. */
+static pdrt_vector part(const pdrt_vector *whole, size_t start, size_t count) {
+  pdrt_span span = pdrt_span_part(whole->span, start * sizeof(int64_t), count * sizeof(int64_t));
+  return (pdrt_vector){.span = span, .type = PDRT_I64, .shape = pdrt_shape_1d(count)};
+}
+
+static pdrt_status scatter_groups(pdrt_vector *target, pdrt_vector *source,
+                                  const pdrt_id_groups *groups, pdrt_scatter_mode mode,
+                                  pdrt_stream *stream) {
+  static const pdrt_op_class class = {"scatter", lower_scatter};
+  size_t id_count = source->shape.dims[0];
+  pdrt_shape shape = pdrt_shape_1d(id_count + 2 * groups->count + 1);
+  pdrt_vector *tables;
+  PDRT_TRY(pdrt_vector_allocate(stream, PDRT_I64, &shape, "scatter", &tables));
+  pdrt_status status =
+      pdrt_vector_write_async(tables, groups->positions, tables->span.bytes, stream);
+  if (status == PDRT_OK) {
+    pdrt_vector positions = part(tables, 0, id_count);
+    pdrt_vector offsets = part(tables, id_count, groups->count + 1);
+    pdrt_vector ids = part(tables, id_count + groups->count + 1, groups->count);
+    pdrt_argument arguments[] = {PDRT_VECTOR_ARGUMENT(target), PDRT_VECTOR_ARGUMENT(source),
+                                 PDRT_VECTOR_ARGUMENT(&positions), PDRT_VECTOR_ARGUMENT(&offsets),
+                                 PDRT_VECTOR_ARGUMENT(&ids)};
+    status = pdrt_call(&(pdrt_op){&class, PARAMETER_COUNT, &mode, sizeof mode}, arguments, stream);
+  }
+  pdrt_vector_release(tables);
+  return status;
+}
+
+pdrt_status pdrt_vector_scatter(pdrt_vector *target, pdrt_vector *source, const int64_t *ids,
+                                size_t id_count, pdrt_scatter_mode mode, pdrt_stream *stream) {
+  PDRT_REQUIRE(target);
+  PDRT_REQUIRE(source);
+  if (id_count) PDRT_REQUIRE(ids);
+  PDRT_TRY(check_arguments(target, source, id_count, mode));
+  PDRT_TRY(pdrt_device_choose_stream(pdrt_vector_device(target), stream, &stream));
+  pdrt_id_groups groups;
+  PDRT_TRY(pdrt_id_groups_make(ids, id_count, target->shape.dims[0], &groups));
+  pdrt_status status = scatter_groups(target, source, &groups, mode, stream);
+  pdrt_host_free(groups.positions);
+  return status;
+}

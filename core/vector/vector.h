@@ -1,0 +1,39 @@
+/* The vector handle. */
+#ifndef PDRT_VECTOR_VECTOR_H
+#define PDRT_VECTOR_VECTOR_H
+
+#include <pdrt/vector.h>
+
+#include "base/shape.h"
+#include "device/span.h"
+
+/* Constant, but for a resize, which has it to itself. It holds its span's buffer. */
+struct pdrt_vector {
+  pdrt_ref ref;
+  pdrt_span span;
+  size_t capacity; /* the bytes that it may grow to in place */
+  pdrt_type type;
+  pdrt_shape shape;
+};
+
+/* Makes a vector over a span that has the shape's bytes, and retains the buffer. */
+pdrt_status pdrt_vector_from_span(pdrt_span span, pdrt_type type, const pdrt_shape *shape,
+                                  pdrt_vector **out_vector);
+
+/* Makes a vector in the device memory of the stream's device. */
+pdrt_status pdrt_vector_allocate(pdrt_stream *stream, pdrt_type type, const pdrt_shape *shape,
+                                 const char *owner, pdrt_vector **out_vector);
+
+/* A part of a span. The range has been checked. */
+static inline pdrt_span pdrt_span_part(pdrt_span span, size_t offset, size_t bytes) {
+  return (pdrt_span){span.buffer, offset ? span.address + offset : span.address, bytes};
+}
+
+/* Fails with PDRT_OUT_OF_RANGE unless `count` from `start` lie within `size` of `what`. */
+pdrt_status pdrt_check_range(size_t start, size_t count, size_t size, const char *what);
+
+/* Copies a span to host memory that pdrt does not know, and waits. It reports a fault that the
+ * contents depend on. `stream` is of the span's device, or NULL. */
+pdrt_status pdrt_span_read(pdrt_span source, void *data, pdrt_stream *stream);
+
+#endif
