@@ -1,6 +1,7 @@
 #include "team.h"
 
 #include <omp.h>
+#include <sched.h>
 
 #include <pdrt/float_mode.h>
 
@@ -10,7 +11,8 @@
 #include "sizes.h"
 
 /* OpenMP's threads spin while they wait. When other programs push two of them onto one processor,
- * every region lasts a time slice, however little it does, and one thread alone is far faster. */
+ * every region lasts a time slice, however little it does, so after such a stall the threads move
+ * apart, and if stalls go on the team rests and the caller works alone. */
 #define STALL_NANOSECONDS 1000000
 #define LONGEST_STALL_NANOSECONDS 20000000 /* more means that the process was stopped */
 #define STALLS_TOLERATED 2
@@ -36,11 +38,24 @@ static void run_share(const job *work, uint32_t thread, uint32_t threads) {
   pdrt_float_mode_leave(host_mode);
 }
 
+/* Moves the calling thread if it is on that processor and may use another. Its affinity ends as it
+ * was. The scheduler would do the same, but only after many time slices. */
+static void leave_processor(int processor) {
+  cpu_set_t allowed;
+  if (sched_getcpu() != processor || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(processor, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 /* The region may get fewer threads than it asks for. Returns whether every share was brief. */
-static bool run_region(job work, uint32_t threads) {
+static bool run_region(job work, uint32_t threads, bool after_stall) {
+  const int crowded = after_stall ? sched_getcpu() : -1;
   atomic_bool brief = true;
-#pragma omp parallel num_threads(threads) firstprivate(work)
+#pragma omp parallel num_threads(threads) firstprivate(work, crowded)
   {
+    if (crowded >= 0 && omp_get_thread_num() > 0) leave_processor(crowded);
     int64_t start = pdrt_cpu_nanoseconds();
     run_share(&work, (uint32_t)omp_get_thread_num(), (uint32_t)omp_get_num_threads());
     if (pdrt_cpu_nanoseconds() - start > STALL_NANOSECONDS / 2) brief = false;
@@ -52,7 +67,7 @@ static bool run_region(job work, uint32_t threads) {
 static bool run_unless_resting(pdrt_cpu_team *team, job work, uint32_t threads) {
   int64_t start = pdrt_cpu_nanoseconds();
   if (start < team->resume_at) return false;
-  bool brief = run_region(work, threads);
+  bool brief = run_region(work, threads, team->stalls > 0);
   int64_t end = pdrt_cpu_nanoseconds();
   team->stalls = brief && end - start > STALL_NANOSECONDS ? team->stalls + 1 : 0;
   if (team->stalls > STALLS_TOLERATED) {
@@ -121,7 +136,7 @@ void pdrt_cpu_team_run_host(pdrt_cpu_team *team, uint32_t count, pdrt_thread_fun
     run_share(&work, 0, 1);
     return;
   }
-  run_region(work, count);
+  run_region(work, count, false);
   unclaim(team);
 }
 

@@ -5,7 +5,7 @@
 #include "relay.h"
 
 /* Costs are rough counts of cycles, for a core that does two fused multiply-adds in each. */
-#define LEAST_COST_PER_THREAD 4000.0
+#define LEAST_COST_PER_THREAD 6000.0
 #define COST_PER_BYTE_READ (1.0 / 16)
 
 PDRT_CPU_DECLARE_PER_ISA(const pdrt_cpu_strip_code, pdrt_cpu_strip_f32);
