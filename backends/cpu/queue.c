@@ -4,8 +4,11 @@
 #include <signal.h>
 #include <string.h>
 
+#include "clock.h"
+
 #define LEAST_ARGUMENT_BYTES 384
 #define MOST_SPARE_NODES 256
+#define IDLE_NANOSECONDS 50000000
 
 typedef struct node {
   struct node *next;
@@ -23,7 +26,9 @@ struct pdrt_cpu_queue {
   node *first, *last; /* the first stays here while it runs */
   node *spares;
   size_t spare_count;
-  bool started, stopping;
+  bool started; /* it is in the list, and has a thread to join */
+  bool serving; /* that thread will run what is pushed */
+  bool stopping;
   pthread_t thread;
   pthread_cond_t pushed, finished;
   pdrt_cpu_queue *_Atomic next_started;
@@ -124,7 +129,7 @@ static void finish_before_fork(void) {
 }
 
 static void make_idle(pdrt_cpu_queue *queue) {
-  queue->started = false;
+  queue->started = queue->serving = false;
   queue->first = queue->last = queue->spares = NULL;
   queue->spare_count = 0;
   pthread_cond_init(&queue->pushed, NULL);
@@ -161,13 +166,24 @@ static node *retire_first(pdrt_cpu_queue *queue) {
   return NULL;
 }
 
+/* Needs the lock. Returns NULL when the thread is to end. */
+static node *await_command(pdrt_cpu_queue *queue) {
+  if (queue->first) return queue->first;
+  int64_t end = pdrt_cpu_nanoseconds() + IDLE_NANOSECONDS;
+  struct timespec deadline = {end / 1000000000, end % 1000000000};
+  while (!queue->first && !queue->stopping &&
+         pthread_cond_clockwait(&queue->pushed, &lock, CLOCK_MONOTONIC, &deadline) == 0) {
+  }
+  queue->serving = queue->first != NULL;
+  return queue->first;
+}
+
 static void *serve(void *user) {
   pdrt_cpu_queue *queue = user;
   pthread_setname_np(pthread_self(), "pdrt-stream");
   for (;;) {
     pthread_mutex_lock(&lock);
-    while (!queue->first && !queue->stopping) pthread_cond_wait(&queue->pushed, &lock);
-    node *current = queue->first;
+    node *current = await_command(queue);
     pthread_mutex_unlock(&lock);
     if (!current) return NULL;
 
@@ -185,12 +201,18 @@ static int start(pdrt_cpu_queue *queue) {
   sigset_t all, host_mask;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &host_mask);
-  int error = pthread_create(&queue->thread, NULL, serve, queue);
+  pthread_t thread;
+  int error = pthread_create(&thread, NULL, serve, queue);
   pthread_sigmask(SIG_SETMASK, &host_mask, NULL);
   if (error) return error;
-  queue->next_started = started_queues;
-  started_queues = queue;
-  queue->started = true;
+  if (queue->started) {
+    pthread_detach(queue->thread); /* it has left the queue and is ending */
+  } else {
+    queue->next_started = started_queues;
+    started_queues = queue;
+  }
+  queue->thread = thread;
+  queue->started = queue->serving = true;
   return 0;
 }
 
@@ -259,7 +281,7 @@ pdrt_status pdrt_cpu_queue_push(pdrt_cpu_queue *queue, const pdrt_cpu_context *c
   memcpy(added->arguments, arguments, bytes);
 
   pthread_mutex_lock(&lock);
-  int error = queue->started ? 0 : start(queue);
+  int error = queue->serving ? 0 : start(queue);
   if (!error) {
     added->ticket = ++last_ticket;
     *(queue->last ? &queue->last->next : &queue->first) = added;

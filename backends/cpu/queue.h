@@ -1,5 +1,7 @@
-/* A line of commands and the thread that runs them. The thread starts with the first command, has
- * every signal blocked, and sleeps while there is none.
+/* A line of commands and the thread that runs them. The thread starts with the first command and
+ * has every signal blocked. It ends after a short while without any, and takes its OpenMP threads
+ * with it: while those exist, libgomp counts them as rivals and makes every other region several
+ * times slower.
  *
  * fork waits for the commands queued before it, so that the child sees their results. The child's
  * queues are empty and start new threads. */

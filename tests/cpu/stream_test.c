@@ -159,6 +159,25 @@ static void only_the_worker_blocks_signals(void **state) {
   assert_int_equal(sigismember(&after, SIGUSR1), sigismember(&before, SIGUSR1));
 }
 
+static void note_thread(void *user, pdrt_status status) {
+  (void)status;
+  *(pid_t *)user = gettid();
+}
+
+static void an_idle_stream_gives_up_its_thread_and_works_again(void **state) {
+  (void)state;
+  for (int round = 0; round < 2; round++) {
+    pid_t worker = 0;
+    assert_ok(cpu->stream_callback(device, first, note_thread, &worker));
+    assert_ok(cpu->stream_wait(device, first));
+    assert_true(worker != 0 && worker != gettid());
+    for (int naps = 0; tgkill(getpid(), worker, 0) == 0; naps++) {
+      assert_true(naps < 1000);
+      nap(NULL, PDRT_OK);
+    }
+  }
+}
+
 static void a_repeated_load_stops_allocating(void **state) {
   (void)state;
   int source = 1, target;
@@ -259,6 +278,7 @@ int main(void) {
       TEST(an_event_keeps_the_time_of_its_last_recording),
       TEST(a_queued_product_keeps_its_own_arguments),
       TEST(only_the_worker_blocks_signals),
+      TEST(an_idle_stream_gives_up_its_thread_and_works_again),
       TEST(a_repeated_load_stops_allocating),
       TEST(a_failed_allocation_queues_nothing),
       TEST(threads_share_streams),
