@@ -7,7 +7,8 @@
 typedef struct pdrt_cpu_kernel pdrt_cpu_kernel;
 
 /* `code` has passed pdrt_ir_verify, and is not kept. `host` must outlive the kernel. Fails with
- * PDRT_OUT_OF_HOST_MEMORY, or with PDRT_UNSUPPORTED for an opcode newer than this backend. */
+ * PDRT_OUT_OF_HOST_MEMORY, or with PDRT_UNSUPPORTED for an opcode or type newer than this backend.
+ */
 pdrt_status pdrt_cpu_kernel_compile(const pdrt_backend_host *host, pdrt_cpu_isa isa,
                                     const pdrt_ir_kernel *code, pdrt_cpu_kernel **out_kernel);
 

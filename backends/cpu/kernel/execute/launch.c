@@ -1,0 +1,165 @@
+/* Picks a launch's plan and number of threads, and gives each thread its share. */
+#include "kernel/execute/worker.h"
+
+/* A thread is worth waking for this many plain steps, which take a microsecond or two. */
+#define STEPS_PER_THREAD 2048
+/* From this many positions, the operands are taken to come from beyond a core's own caches. */
+#define LARGE_POSITIONS ((uint64_t)1 << 21)
+/* Rows of at least this many blocks are worth a tile each. */
+#define WIDE_BLOCKS 4
+/* The positions in a group of wide rows, which sections pass to each other in the cache. */
+#define GROUP_POSITIONS 6144
+/* Threads divide columns at multiples of this, so that they seldom write to one cache line. */
+#define COLUMN_GRAIN 64
+
+typedef struct launch_job {
+  pdrt_cpu_kernel *kernel;
+  const pdrt_ir_launch *launch;
+  const kernel_plan *plan;
+  bool divides_columns;
+} launch_job;
+
+static uint64_t padded_columns(const launch_job *job) {
+  uint64_t block = job->kernel->isa->block;
+  return (job->launch->columns + block - 1) & ~(block - 1);
+}
+
+static const kernel_plan *choose_plan(const launch_job *job) {
+  const pdrt_ir_launch *launch = job->launch;
+  const kernel_plan *plans = job->kernel->plans;
+  const kernel_plan *packed = &plans[PLAN_PACKED];
+  if (packed->segments.stage_count) return packed;
+  bool is_short = launch->rows > 1 && launch->columns < WIDE_BLOCKS * job->kernel->isa->block;
+  if (is_short && launch->columns <= packed->tile) return packed;
+  bool can_keep = padded_columns(job) <= plans[PLAN_KEEPING].kept_positions;
+  return &plans[can_keep ? PLAN_KEEPING : PLAN_WIDE];
+}
+
+/* Threads cannot share an operand that they count in, unless each has bins of its own. */
+static bool tallies_fit(const launch_job *job) {
+  const pdrt_ir_launch *launch = job->launch;
+  for (uint64_t rest = job->kernel->tallied; rest; rest &= rest - 1) {
+    uint64_t height = launch->operands[__builtin_ctzll(rest)].height;
+    if (height > job->plan->bin_count || height > launch->rows * launch->columns / 16) return false;
+  }
+  return true;
+}
+
+static uint32_t threads_worth_using(const launch_job *job, uint32_t available) {
+  const pdrt_cpu_kernel *kernel = job->kernel;
+  double row_cost = (double)job->launch->columns * kernel->element_cost + kernel->row_cost;
+  double work = (double)job->launch->rows * row_cost;
+  double share = (double)STEPS_PER_THREAD * kernel->isa->block;
+  if (work < 2 * share || !tallies_fit(job)) return 1;
+  return work >= available * share ? available : (uint32_t)(work / share);
+}
+
+/* Threads divide the rows or the segments where those come out even enough. */
+static uint32_t divide_work(launch_job *job, uint32_t threads) {
+  const pdrt_ir_launch *launch = job->launch;
+  uint64_t parts = job->plan->segments.stage_count ? launch->segment_count : launch->rows;
+  uint64_t grains = launch->columns / COLUMN_GRAIN;
+  bool is_even = parts % threads == 0 || parts >= 8 * (uint64_t)threads;
+  job->divides_columns = !is_even && grains > parts && !job->kernel->needs_whole_rows;
+  uint64_t most = job->divides_columns ? grains : parts;
+  return most ? (uint32_t)smaller_of(threads, most) : 1;
+}
+
+static uint64_t column_share_start(const launch_job *job, uint32_t index, uint32_t count) {
+  uint64_t columns = job->launch->columns;
+  if (index == count) return columns;
+  return pdrt_cpu_share_start(columns / COLUMN_GRAIN, index, count) * COLUMN_GRAIN;
+}
+
+/* The first segment that starts in a share of the rows. */
+static uint64_t segment_share_start(const pdrt_ir_launch *launch, uint32_t index, uint32_t count) {
+  if (index == count || !launch->segment_count) return launch->segment_count;
+  if (!launch->segment_offsets) return pdrt_cpu_share_start(launch->segment_count, index, count);
+  uint64_t row = pdrt_cpu_share_start(launch->rows, index, count);
+  uint64_t low = 0;
+  for (uint64_t high = launch->segment_count; low < high;) {
+    uint64_t middle = low + (high - low) / 2;
+    if (pdrt_cpu_segment_start(launch, middle) < row) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+static uint64_t rows_in_group(const launch_job *job, grid_area share) {
+  const kernel_plan *plan = job->plan;
+  if (share.rows == 1) return 1;
+  if (plan->kind == PLAN_PACKED) {
+    /* A tile of whole blocks has no ragged end. */
+    uint64_t rows = plan->tile / share.columns;
+    uint64_t grain = job->kernel->isa->block / (share.columns & -share.columns);
+    return grain && rows >= grain ? rows - rows % grain : rows;
+  }
+  if (!job->kernel->needs_whole_rows) return plan->group_rows;
+  uint64_t positions = GROUP_POSITIONS;
+  if (plan->kind == PLAN_KEEPING) positions = smaller_of(positions, plan->kept_positions);
+  uint64_t rows = smaller_of(positions / padded_columns(job), plan->group_rows);
+  return rows ? rows : 1;
+}
+
+static void run_rows(const launch_job *job, kernel_worker *worker, grid_area share) {
+  uint64_t step = rows_in_group(job, share);
+  uint64_t end = share.row + share.rows;
+  for (uint64_t row = share.row; row < end; row += step) {
+    grid_area group = {row, smaller_of(step, end - row), share.column, share.columns};
+    pdrt_cpu_worker_run_group(worker, group);
+  }
+}
+
+static char *workspace_for(const pdrt_cpu_kernel *kernel, void *scratch) {
+  char *own = kernel->own_workspace;
+  return own ? own + (-(uintptr_t)own & (WORKSPACE_ALIGNMENT - 1)) : scratch;
+}
+
+static void run_share(void *user, uint32_t index, uint32_t count, void *scratch) {
+  const launch_job *job = user;
+  const pdrt_ir_launch *launch = job->launch;
+  kernel_worker worker = {.plan = job->plan,
+                          .launch = launch,
+                          .workspace = workspace_for(job->kernel, scratch),
+                          .kept_pitch = padded_columns(job),
+                          .is_alone = count == 1,
+                          .is_large = launch->rows * launch->columns >= LARGE_POSITIONS};
+  grid_area share = {0, launch->rows, 0, launch->columns};
+  if (job->divides_columns) {
+    share.column = column_share_start(job, index, count);
+    share.columns = column_share_start(job, index + 1, count) - share.column;
+    index = 0;
+    count = 1;
+  }
+
+  pdrt_cpu_worker_start(&worker, job->kernel);
+  if (job->plan->segments.stage_count) {
+    pdrt_cpu_worker_run_segments(&worker, segment_share_start(launch, index, count),
+                                 segment_share_start(launch, index + 1, count), share.column,
+                                 share.columns);
+  } else {
+    if (count > 1) {
+      share.row = pdrt_cpu_share_start(launch->rows, index, count);
+      share.rows = pdrt_cpu_share_start(launch->rows, index + 1, count) - share.row;
+    }
+    run_rows(job, &worker, share);
+  }
+  pdrt_cpu_worker_finish(&worker);
+}
+
+void pdrt_cpu_kernel_run(pdrt_cpu_kernel *kernel, const pdrt_cpu_context *context,
+                         const pdrt_ir_launch *launch) {
+  launch_job job = {kernel, launch};
+  job.plan = choose_plan(&job);
+  if (kernel->own_workspace) {
+    pthread_mutex_lock(&kernel->own_workspace_lock);
+    pdrt_cpu_run(context, 1, run_share, &job);
+    pthread_mutex_unlock(&kernel->own_workspace_lock);
+    return;
+  }
+  uint32_t threads = threads_worth_using(&job, context->threads);
+  pdrt_cpu_run(context, threads > 1 ? divide_work(&job, threads) : 1, run_share, &job);
+}

@@ -1,0 +1,80 @@
+/* One thread's part in a launch. */
+#ifndef PDRT_CPU_KERNEL_EXECUTE_WORKER_H
+#define PDRT_CPU_KERNEL_EXECUTE_WORKER_H
+
+#include "kernel/plan.h"
+
+#define WORKSPACE_ALIGNMENT 64
+/* A stage may write a vector past the elements of a buffer, or the lanes of an accumulator. */
+#define WORKSPACE_SLACK 64
+
+typedef struct grid_area {
+  uint64_t row, rows;
+  uint64_t column, columns;
+} grid_area;
+
+struct kernel_worker {
+  const kernel_plan *plan;
+  const pdrt_ir_launch *launch;
+  char *workspace;
+  char **streams; /* followed by as many spare entries */
+
+  grid_area tile; /* in a per-row or per-launch section, it has column 0 alone */
+  uint64_t group_row;
+  size_t kept_pitch; /* positions from one row to the next in a kept stream */
+  /* The tile has the columns of the last one and no more rows, so what is alike in every row is
+   * still in its buffer. */
+  bool repeats;
+  bool is_alone; /* no other thread works on the launch */
+  bool is_large; /* the operands do not fit the caches */
+  uint64_t fault;
+};
+
+/* Counts that one thread has yet to add to a COUNT sink's operand. */
+typedef struct tally_bins {
+  uint64_t pending; /* their sum, which must not overflow a bin */
+  bool in_use;      /* otherwise the thread is alone, and counts in the operand */
+  uint32_t bins[];
+} tally_bins;
+
+static inline size_t worker_positions(const kernel_worker *worker) {
+  return worker->tile.rows * worker->tile.columns;
+}
+
+static inline const plan_stream *worker_stream(const kernel_worker *worker, uint16_t stream) {
+  return &worker->plan->streams[stream];
+}
+
+static inline char *worker_buffer(const kernel_worker *worker, uint16_t stream) {
+  return worker->workspace + worker_stream(worker, stream)->buffer;
+}
+
+/* This tile's first element of a per-row stream. */
+static inline char *worker_row_element(const kernel_worker *worker, uint16_t stream) {
+  size_t row = worker->tile.row - worker->group_row;
+  return worker->streams[stream] + row * worker_stream(worker, stream)->size;
+}
+
+static inline char *operand_element(const pdrt_ir_operand *operand, size_t size, uint64_t row,
+                                    uint64_t column) {
+  uint64_t index = row * (uint64_t)operand->row_stride + column * (uint64_t)operand->column_stride;
+  return (char *)operand->address + (int64_t)(index * size);
+}
+
+static inline uint64_t smaller_of(uint64_t a, uint64_t b) {
+  return a < b ? a : b;
+}
+
+void pdrt_cpu_worker_start(kernel_worker *worker, const pdrt_cpu_kernel *kernel);
+/* Takes a group of rows, over the given columns, through every section. */
+void pdrt_cpu_worker_run_group(kernel_worker *worker, grid_area group);
+void pdrt_cpu_worker_finish(kernel_worker *worker);
+
+/* Reduces the segments from `first` to `end`, over the given columns. */
+void pdrt_cpu_worker_run_segments(kernel_worker *worker, uint64_t first, uint64_t end,
+                                  uint64_t column, uint64_t columns);
+uint64_t pdrt_cpu_segment_start(const pdrt_ir_launch *launch, uint64_t segment);
+
+void pdrt_cpu_tally_flush(const plan_stage *stage, kernel_worker *worker);
+
+#endif

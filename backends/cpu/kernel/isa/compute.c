@@ -1,0 +1,117 @@
+/* The stage that runs the machine, and this instruction set's table. */
+#include "kernel/isa/handler.h"
+
+#define CACHE_LINE 64
+#define PREFETCH_DISTANCE 2048
+
+static inline void run_block(const machine_step *step, char *const *streams, size_t position) {
+  const simd_i32 zero = {0};
+  do {
+    step = run_step(step, streams, position, zero, zero, zero, zero, zero, zero, zero, zero);
+  } while (step);
+}
+
+/* A handler's loads serve many arrays in turn, which the processor's prefetcher cannot follow. */
+static inline void prefetch_block(const kernel_worker *worker, const uint16_t *edges, size_t count,
+                                  size_t position) {
+  for (size_t i = 0; i < count; i++) {
+    size_t size = worker_stream(worker, edges[i])->size;
+    const char *stream = worker->streams[edges[i]];
+    if (stream == worker_buffer(worker, edges[i])) continue;
+    const char *ahead = stream + position * size + PREFETCH_DISTANCE;
+    for (size_t line = 0; line < BLOCK_POSITIONS * size; line += CACHE_LINE) {
+      __builtin_prefetch(ahead + line);
+    }
+  }
+}
+
+/* Copies `bytes`, and adds zeros up to `padded`. The two sides are the same or apart. */
+static inline void copy_padded(char *target, const char *source, size_t bytes, size_t padded) {
+  size_t done = bytes - bytes % SIMD_BYTES;
+  for (size_t i = 0; target != source && i < done; i += SIMD_BYTES) {
+    simd_store_i32(target + i, simd_load_i32(source + i));
+  }
+  simd_i32 last = (simd_i32)simd_load_bytes(source + done, bytes - done);
+  for (; done < padded; done += SIMD_BYTES) {
+    simd_store_i32(target + done, last);
+    last = (simd_i32){0};
+  }
+}
+
+/* Runs the block that the tile ends in. Streams that cannot be read or written to the block's end
+ * move to their buffers for it. The padding is zero, since stale bytes may be slow to compute on.
+ */
+static void run_ragged_block(const plan_stage *stage, kernel_worker *worker, size_t position,
+                             size_t count) {
+  const uint16_t *edges = worker->plan->edges + stage->compute.first_edge;
+  char **streams = worker->streams;
+  char **saved = streams + worker->plan->stream_count;
+  for (size_t i = 0; i < stage->compute.edge_count; i++) {
+    const plan_stream *stream = worker_stream(worker, edges[i]);
+    size_t offset = position * stream->size;
+    char *own = saved[edges[i]] = streams[edges[i]];
+    char *buffer = streams[edges[i]] = worker_buffer(worker, edges[i]);
+    if (stream->written) continue;
+    copy_padded(buffer + offset, own + offset, count * stream->size,
+                BLOCK_POSITIONS * stream->size);
+  }
+  run_block(worker->plan->steps + stage->compute.first_step, streams, position);
+  for (size_t i = 0; i < stage->compute.edge_count; i++) {
+    const plan_stream *stream = worker_stream(worker, edges[i]);
+    size_t offset = position * stream->size;
+    char *buffer = streams[edges[i]];
+    char *own = streams[edges[i]] = saved[edges[i]];
+    if (stream->written && own != buffer) {
+      copy_bytes(own + offset, buffer + offset, count * stream->size);
+    }
+  }
+}
+
+void PART(compute)(const plan_stage *stage, kernel_worker *worker) {
+  const machine_step *steps = worker->plan->steps + stage->compute.first_step;
+  char *const *streams = worker->streams;
+  size_t ragged = worker_positions(worker) % BLOCK_POSITIONS;
+  size_t whole = worker_positions(worker) - ragged;
+  for (size_t position = 0; position < whole; position += BLOCK_POSITIONS) {
+    if (worker->is_large) {
+      prefetch_block(worker, worker->plan->edges + stage->compute.first_edge,
+                     stage->compute.edge_count, position);
+    }
+    run_block(steps, streams, position);
+  }
+  if (ragged) run_ragged_block(stage, worker, whole, ragged);
+}
+
+static const machine_handler *find_handlers(unsigned operation, pdrt_type type, size_t *out_count) {
+  static const machine_handler *const lists[] = {PART(move_handlers), PART(float_handlers),
+                                                 PART(integer_handlers), PART(logic_handlers),
+                                                 PART(math_handlers)};
+  for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+    for (const machine_handler *first = lists[i]; first->code; first++) {
+      const machine_handler *end = first;
+      while (end->code && end->operation == operation && end->type == type) end++;
+      *out_count = end - first;
+      if (end > first) return first;
+    }
+  }
+  return NULL;
+}
+
+const kernel_isa PART(isa) = {
+    .block = BLOCK_POSITIONS,
+    .find_handlers = find_handlers,
+    .find_reducer = PART(find_reducer),
+    .stages = {[STAGE_FETCH] = PART(fetch),
+               [STAGE_GATHER] = PART(gather),
+               [STAGE_COUNT_UP] = PART(count_up),
+               [STAGE_RANDOM] = PART(random),
+               [STAGE_SPREAD] = PART(spread),
+               [STAGE_PICK] = PART(pick),
+               [STAGE_RECALL] = PART(recall),
+               [STAGE_BIND] = PART(bind),
+               [STAGE_COMPUTE] = PART(compute),
+               [STAGE_WRITE] = PART(write),
+               [STAGE_SCATTER] = PART(scatter),
+               [STAGE_TALLY] = PART(tally),
+               [STAGE_REDUCE] = PART(reduce)},
+};

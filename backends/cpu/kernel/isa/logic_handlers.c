@@ -1,0 +1,39 @@
+/* Comparisons and selection. A bool is an integer as wide as what is compared or selected. */
+#include "kernel/isa/handler.h"
+
+#define TRUTH(width, mask) \
+  simd_select_i##width(mask, simd_spread_i##width(1), simd_spread_i##width(0))
+
+#define ORDERING(X, ...)             \
+  BINARY_WITH_SCALAR(X, __VA_ARGS__) \
+  REVERSED(X, __VA_ARGS__)
+
+#define COMPARISONS(X, TYPE, type, width)                                                        \
+  BINARY_WITH_SCALAR(X, PDRT_IR_EQUAL, TYPE, simd_##type, TRUTH(width, simd_equal_##type(a, b))) \
+  BINARY_WITH_SCALAR(X, PDRT_IR_NOT_EQUAL, TYPE, simd_##type,                                    \
+                     TRUTH(width, simd_not_equal_##type(a, b)))                                  \
+  ORDERING(X, PDRT_IR_LESS, TYPE, simd_##type, TRUTH(width, simd_less_##type(a, b)))             \
+  ORDERING(X, PDRT_IR_LESS_EQUAL, TYPE, simd_##type, TRUTH(width, simd_less_equal_##type(a, b)))
+
+#define SELECTION(X, ...)                     \
+  X(__VA_ARGS__, ACCUMULATOR, MEMORY, MEMORY) \
+  X(__VA_ARGS__, ACCUMULATOR, MEMORY, SCALAR) \
+  X(__VA_ARGS__, ACCUMULATOR, SCALAR, MEMORY) \
+  X(__VA_ARGS__, ACCUMULATOR, SCALAR, SCALAR) \
+  X(__VA_ARGS__, MEMORY, ACCUMULATOR, MEMORY) \
+  X(__VA_ARGS__, MEMORY, MEMORY, ACCUMULATOR)
+
+#define SELECTIONS(X, TYPE, type)                 \
+  SELECTION(X, PDRT_IR_SELECT, TYPE, simd_##type, \
+            simd_select_##type(simd_equal_##type(a, simd_spread_##type(0)), c, b))
+
+#define HANDLERS(X)            \
+  COMPARISONS(X, F32, f32, 32) \
+  COMPARISONS(X, F64, f64, 64) \
+  COMPARISONS(X, I32, i32, 32) \
+  COMPARISONS(X, I64, i64, 64) \
+  SELECTIONS(X, I32, i32)      \
+  SELECTIONS(X, I64, i64)
+
+HANDLERS(DEFINE_HANDLER)
+const machine_handler PART(logic_handlers)[] = {HANDLERS(LIST_HANDLER){0}};

@@ -1,0 +1,246 @@
+/* Sums, minima and maxima. Each function is written once for any reduction and type, and the
+ * compiler makes the twelve from it. */
+#include "kernel/execute/accumulator.h"
+#include "kernel/isa/parts.h"
+
+/* The vectors that hold the lanes of a sum. */
+#define LANE_VECTORS (PDRT_IR_SUM_LANES / SIMD_LANES64)
+
+typedef struct reduction {
+  pdrt_ir_opcode opcode; /* one of the row reductions */
+  pdrt_type type;        /* of the values */
+} reduction;
+
+SIMD_FUNCTION bool is_real(reduction kind) {
+  return kind.type == PDRT_F32 || kind.type == PDRT_F64;
+}
+
+SIMD_FUNCTION size_t value_size(reduction kind) {
+  return kind.type == PDRT_F32 || kind.type == PDRT_I32 ? sizeof(uint32_t) : sizeof(uint64_t);
+}
+
+SIMD_FUNCTION size_t total_size(reduction kind) {
+  return kind.opcode == PDRT_IR_ROW_SUM ? sizeof(uint64_t) : value_size(kind);
+}
+
+/* The totals in a vector. */
+SIMD_FUNCTION size_t lanes_of(reduction kind) {
+  return SIMD_BYTES / total_size(kind);
+}
+
+SIMD_FUNCTION simd_i32 identity(reduction kind) {
+  bool is_min = kind.opcode == PDRT_IR_ROW_MIN;
+  if (kind.opcode == PDRT_IR_ROW_SUM) return (simd_i32){0};
+  if (kind.type == PDRT_F32) return (simd_i32)simd_spread_f32(is_min ? INFINITY : -INFINITY);
+  if (kind.type == PDRT_F64) return (simd_i32)simd_spread_f64(is_min ? INFINITY : -INFINITY);
+  if (kind.type == PDRT_I32) return simd_spread_i32(is_min ? INT32_MAX : INT32_MIN);
+  return (simd_i32)simd_spread_i64(is_min ? INT64_MAX : INT64_MIN);
+}
+
+SIMD_FUNCTION simd_i32 join(reduction kind, simd_i32 a, simd_i32 b) {
+  if (kind.opcode == PDRT_IR_ROW_SUM) {
+    return is_real(kind) ? (simd_i32)((simd_f64)a + (simd_f64)b)
+                         : (simd_i32)((simd_u64)a + (simd_u64)b);
+  }
+#define EXTREME(type)                                                                             \
+  (simd_i32)(kind.opcode == PDRT_IR_ROW_MIN ? simd_minimum_##type((simd_##type)a, (simd_##type)b) \
+                                            : simd_maximum_##type((simd_##type)a, (simd_##type)b))
+  if (kind.type == PDRT_F32) return EXTREME(f32);
+  if (kind.type == PDRT_F64) return EXTREME(f64);
+  return kind.type == PDRT_I32 ? EXTREME(i32) : EXTREME(i64);
+#undef EXTREME
+}
+
+SIMD_FUNCTION simd_i32 widen(reduction kind, simd_i32 values) {
+  if (total_size(kind) == value_size(kind)) return values;
+  return is_real(kind) ? (simd_i32)simd_f64_from_f32((simd_f32)values, 0)
+                       : (simd_i32)simd_i64_from_i32(values, 0);
+}
+
+/* A vector of totals from the values at number `first`. */
+SIMD_FUNCTION simd_i32 load_values(reduction kind, const char *values, size_t first) {
+  const char *address = values + first * value_size(kind);
+  bool widens = total_size(kind) > value_size(kind);
+  return widen(kind, widens ? load_half(address) : simd_load_i32(address));
+}
+
+/* Lanes from `count` on change no total. That holds for +0, since no sum is ever -0. */
+SIMD_FUNCTION simd_i32 load_some_values(reduction kind, const char *values, size_t first,
+                                        size_t count) {
+  size_t bytes = count * value_size(kind);
+  simd_i32 loaded = (simd_i32)simd_load_bytes(values + first * value_size(kind), bytes);
+  if (kind.opcode == PDRT_IR_ROW_SUM) return widen(kind, loaded);
+  return simd_select_i32(simd_first_mask32(bytes / sizeof(int32_t)), loaded, identity(kind));
+}
+
+/* ---- Down columns ---- */
+
+SIMD_FUNCTION void combine(reduction kind, char *totals, const char *values, size_t width,
+                           size_t rows) {
+  enum { TOGETHER = 4 };
+  size_t lanes = lanes_of(kind);
+  size_t done = 0;
+  for (; done + TOGETHER * lanes <= width; done += TOGETHER * lanes) {
+    char *address = totals + done * total_size(kind);
+    simd_i32 held[TOGETHER];
+    PDRT_MATH_UNROLL
+    for (size_t i = 0; i < TOGETHER; i++) held[i] = simd_load_i32(address + i * SIMD_BYTES);
+    for (size_t row = 0; row < rows; row++) {
+      PDRT_MATH_UNROLL
+      for (size_t i = 0; i < TOGETHER; i++) {
+        held[i] = join(kind, held[i], load_values(kind, values, row * width + done + i * lanes));
+      }
+    }
+    PDRT_MATH_UNROLL
+    for (size_t i = 0; i < TOGETHER; i++) simd_store_i32(address + i * SIMD_BYTES, held[i]);
+  }
+  for (; done < width; done += lanes) {
+    char *address = totals + done * total_size(kind);
+    simd_i32 held = simd_load_i32(address);
+    size_t count = smaller_of(lanes, width - done);
+    for (size_t row = 0; row < rows; row++) {
+      held = join(kind, held, load_some_values(kind, values, row * width + done, count));
+    }
+    simd_store_i32(address, held);
+  }
+}
+
+SIMD_FUNCTION void clear(reduction kind, char *totals, size_t count) {
+  for (size_t done = 0; done < count * total_size(kind); done += SIMD_BYTES) {
+    simd_store_i32(totals + done, identity(kind));
+  }
+}
+
+/* ---- Along rows ---- */
+
+/* Swaps the 32-bit lanes that are `distance` apart. */
+SIMD_FUNCTION simd_i32 swap_lanes(simd_i32 x, int distance) {
+#ifdef __clang__
+  simd_i32 swapped = x;
+  PDRT_MATH_UNROLL
+  for (int i = 0; i < SIMD_LANES32; i++) swapped[i] = x[i ^ distance];
+  return swapped;
+#else
+  return __builtin_shuffle(x, simd_iota_i32() ^ distance);
+#endif
+}
+
+SIMD_FUNCTION void store_folded(reduction kind, char *total, simd_i32 lanes) {
+  PDRT_MATH_UNROLL
+  for (int distance = SIMD_LANES32 / 2; distance > 1; distance /= 2) {
+    lanes = join(kind, lanes, swap_lanes(lanes, distance));
+  }
+  if (total_size(kind) == sizeof(int32_t)) lanes = join(kind, lanes, swap_lanes(lanes, 1));
+  int64_t first = ((simd_i64)lanes)[0];
+  memcpy(total, &first, total_size(kind));
+}
+
+SIMD_FUNCTION void reduce_in_lanes(reduction kind, char *total, const char *values, size_t count) {
+  const size_t lanes = lanes_of(kind);
+  simd_i32 held[LANE_VECTORS];
+  PDRT_MATH_UNROLL
+  for (size_t i = 0; i < LANE_VECTORS; i++) held[i] = identity(kind);
+  size_t done = 0;
+  for (; done + LANE_VECTORS * lanes <= count; done += LANE_VECTORS * lanes) {
+    PDRT_MATH_UNROLL
+    for (size_t i = 0; i < LANE_VECTORS; i++) {
+      held[i] = join(kind, held[i], load_values(kind, values, done + i * lanes));
+    }
+  }
+  PDRT_MATH_UNROLL
+  for (size_t i = 0; i < LANE_VECTORS; i++, done += lanes) {
+    if (done >= count) continue;
+    size_t some = smaller_of(lanes, count - done);
+    held[i] = join(kind, held[i], load_some_values(kind, values, done, some));
+  }
+  PDRT_MATH_UNROLL
+  for (size_t half = LANE_VECTORS / 2; half; half /= 2) {
+    PDRT_MATH_UNROLL
+    for (size_t i = 0; i < half; i++) held[i] = join(kind, held[i], held[i + half]);
+  }
+  store_folded(kind, total, held[0]);
+}
+
+SIMD_FUNCTION void sum_in_order(reduction kind, char *total, const char *values, size_t count) {
+  double sum = 0;
+  for (size_t i = 0; i < count; i++) {
+    sum += kind.type == PDRT_F32 ? ((const float *)values)[i] : ((const double *)values)[i];
+  }
+  memcpy(total, &sum, sizeof sum);
+}
+
+SIMD_FUNCTION void reduce_rows(reduction kind, char *totals, const char *values, size_t columns,
+                               size_t rows, bool is_chunk) {
+  bool in_order =
+      kind.opcode == PDRT_IR_ROW_SUM && is_real(kind) && columns <= PDRT_IR_SUM_LANES && !is_chunk;
+  for (size_t row = 0; row < rows; row++) {
+    if (in_order) {
+      sum_in_order(kind, totals, values, columns);
+    } else if (columns <= lanes_of(kind) && kind.opcode != PDRT_IR_ROW_SUM) {
+      store_folded(kind, totals, load_some_values(kind, values, 0, columns));
+    } else {
+      reduce_in_lanes(kind, totals, values, columns);
+    }
+    totals += total_size(kind);
+    values += columns * value_size(kind);
+  }
+}
+
+/* ---- The twelve ---- */
+
+/* The reduction, the type of its values, and that of its totals. */
+#define REDUCERS(X)                                                                        \
+  X(SUM, F32, F64)                                                                         \
+  X(SUM, F64, F64) X(SUM, I32, I64) X(SUM, I64, I64) X(MIN, F32, F32) X(MIN, F64, F64)     \
+      X(MIN, I32, I32) X(MIN, I64, I64) X(MAX, F32, F32) X(MAX, F64, F64) X(MAX, I32, I32) \
+          X(MAX, I64, I64)
+
+#define KIND(name, type) ((reduction){PDRT_IR_ROW_##name, PDRT_##type})
+
+#define DEFINE_REDUCER(name, type, total)                                                   \
+  static void combine_##name##_##type(void *totals, const void *values, size_t width,       \
+                                      size_t rows) {                                        \
+    combine(KIND(name, type), totals, values, width, rows);                                 \
+  }                                                                                         \
+  static void clear_##name##_##type(void *totals, size_t count) {                           \
+    clear(KIND(name, type), totals, count);                                                 \
+  }                                                                                         \
+  static void reduce_rows_##name##_##type(void *totals, const void *values, size_t columns, \
+                                          size_t rows, bool is_chunk) {                     \
+    reduce_rows(KIND(name, type), totals, values, columns, rows, is_chunk);                 \
+  }
+
+REDUCERS(DEFINE_REDUCER)
+
+enum { SIZE_F32 = 4, SIZE_F64 = 8, SIZE_I32 = 4, SIZE_I64 = 8 };
+
+#define LIST_REDUCER(name, type, total)                                            \
+  [PDRT_IR_ROW_##name -                                                            \
+      PDRT_IR_ROW_SUM][PDRT_##type] = {.add = combine_##name##_##type,             \
+                                       .merge = combine_##name##_##total,          \
+                                       .reduce_rows = reduce_rows_##name##_##type, \
+                                       .clear = clear_##name##_##type,             \
+                                       .value_size = SIZE_##type,                  \
+                                       .total_size = SIZE_##total},
+
+const plan_reducer *PART(find_reducer)(pdrt_ir_opcode row_opcode, pdrt_type type) {
+  static const plan_reducer reducers[][PDRT_TYPE_COUNT] = {REDUCERS(LIST_REDUCER)};
+  return &reducers[row_opcode - PDRT_IR_ROW_SUM][type];
+}
+
+void PART(reduce)(const plan_stage *stage, kernel_worker *worker) {
+  const plan_reducer *reducer = stage->reduce.reducer;
+  const grid_area *tile = &worker->tile;
+  const char *values = worker->streams[stage->source];
+  char *totals = worker_row_element(worker, stage->stream);
+  uint64_t columns = worker->launch->columns;
+  if (tile->columns == columns) {
+    reducer->reduce_rows(totals, values, columns, tile->rows, stage->reduce.is_chunk);
+    return;
+  }
+  /* A row of several tiles is a long column to the accumulator. */
+  accumulator *state = (accumulator *)(worker->workspace + stage->state);
+  if (tile->column == 0) pdrt_cpu_accumulator_start(state, stage, 1, columns);
+  pdrt_cpu_accumulator_add(state, values, tile->columns);
+  if (tile->column + tile->columns == columns) memcpy(totals, state->totals, reducer->total_size);
+}

@@ -1,0 +1,58 @@
+/* The machine that does a kernel's arithmetic.
+ *
+ * It has one accumulator of eight SIMD registers, called a block, and runs a list of steps on each
+ * block of positions in turn. A step is a handler and the places of its operands. The handler
+ * updates the accumulator and passes it, still in registers, to the next step's handler.
+ *
+ * A block holds as many positions as it has 32-bit lanes. A 64-bit value is two halves, each of
+ * which fills the accumulator. A bool is an integer that is 0 or 1. */
+#ifndef PDRT_CPU_KERNEL_MACHINE_H
+#define PDRT_CPU_KERNEL_MACHINE_H
+
+#include <pdrt/ir.h>
+
+#define MACHINE_REGISTERS 8
+
+/* The address streams[stream] + position * scale + offset, where position starts the block. */
+typedef struct machine_place {
+  uint16_t stream;
+  uint16_t scale;
+  uint32_t offset;
+} machine_place;
+
+/* A handler's true type has vectors in it, so only isa/handler.h can name it. */
+typedef void machine_code(void);
+
+typedef struct machine_step {
+  machine_code *handler;
+  machine_place places[3]; /* by argument; a store's target is the second */
+} machine_step;
+
+/* An operation is one of these or an opcode of the IR. PDRT_IR_LOAD widens a narrow type. */
+enum {
+  MACHINE_MOVE = PDRT_IR_OPCODE_COUNT, /* into the accumulator */
+  MACHINE_TO_F32,                      /* a widening one reads half of a block in memory, and */
+  MACHINE_TO_F64,                      /* a narrowing one takes the two halves as its arguments */
+  MACHINE_TO_I32,
+  MACHINE_TO_I64,
+  MACHINE_LEAVE,           /* ends the list, or with an offset in its first place, only pauses it */
+  MACHINE_STORE_AND_FINISH /* saves a dispatch on the usual ending */
+};
+
+/* Where a handler finds an argument. */
+typedef enum machine_source {
+  MACHINE_NONE,
+  MACHINE_ACCUMULATOR,
+  MACHINE_MEMORY,
+  MACHINE_SCALAR,
+  MACHINE_PRODUCT /* memory times the scalar at the third place */
+} machine_source;
+
+typedef struct machine_handler {
+  uint16_t operation;
+  uint8_t type;       /* of the first argument, or of memory for a load or a store */
+  uint8_t sources[3]; /* machine_source */
+  machine_code *code;
+} machine_handler;
+
+#endif
