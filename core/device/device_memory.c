@@ -1,6 +1,8 @@
-/* The entry points of <pdrt/buffer.h> and <pdrt/allocator.h> that take a device. */
+/* The entry points of buffers, the allocator and collectors that take a device. */
 #include "device/device.h"
+#include "device/runtime.h"
 #include "memory/allocator.h"
+#include "memory/collector.h"
 #include "memory/report.h"
 
 static inline pdrt_status check_allocated_kind(pdrt_memory_kind kind) {
@@ -113,4 +115,21 @@ pdrt_status pdrt_allocator_start_recording(pdrt_device *device) {
 pdrt_status pdrt_allocator_stop_recording(pdrt_device *device, const char *path) {
   PDRT_REQUIRE(device);
   return pdrt_report_stop_log(&device->memory->device, path);
+}
+
+pdrt_status pdrt_collector_create(pdrt_device *device, const pdrt_collector_options *options,
+                                  pdrt_collector **out_collector) {
+  PDRT_REQUIRE(device);
+  PDRT_REQUIRE(out_collector);
+  pdrt_collector_options chosen;
+  PDRT_TRY(pdrt_options_read("pdrt_collector_options", options, &chosen, sizeof chosen));
+  if ((unsigned)chosen.mode > PDRT_COLLECTOR_SIDE_STREAM) {
+    return pdrt_fail(PDRT_INVALID_ARGUMENT, "%d is not a pdrt_collector_mode", (int)chosen.mode);
+  }
+  if (!chosen.threshold && !chosen.has_threshold) {
+    chosen.threshold = device->runtime->settings.collect_threshold;
+  }
+  PDRT_TRY(pdrt_device_choose_stream(device, chosen.stream, &chosen.stream));
+  return pdrt_collector_open(device->memory, chosen.stream, chosen.mode, chosen.threshold,
+                             out_collector);
 }

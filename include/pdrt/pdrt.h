@@ -4,6 +4,7 @@
 
 #include <pdrt/allocator.h>
 #include <pdrt/buffer.h>
+#include <pdrt/collector.h>
 #include <pdrt/device.h>
 #include <pdrt/event.h>
 #include <pdrt/expr.h>
