@@ -3,7 +3,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 # What code that includes the backend's headers, or links its objects, needs.
 add_library(pdrt_cpu_usage INTERFACE)
 target_include_directories(pdrt_cpu_usage INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(pdrt_cpu_usage INTERFACE OpenMP::OpenMP_C Threads::Threads m)
+target_link_libraries(pdrt_cpu_usage INTERFACE OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS})
 
 # The instruction sets of isa.h, and the compiler's flags for each.
 set(isas baseline)

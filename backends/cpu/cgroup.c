@@ -1,27 +1,19 @@
 #include "cgroup.h"
 
-#include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "small_file.h"
 
 typedef void folder_reader(const char *folder, pdrt_cpu_cgroup_limits *limits);
-
-static void read_text(const char *path, char *text, size_t capacity) {
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  ssize_t length = file < 0 ? 0 : read(file, text, capacity - 1);
-  if (file >= 0) close(file);
-  text[length > 0 ? length : 0] = '\0';
-}
 
 /* Number `index` of a file, or 0 for a missing file, "max" or -1. */
 static uint64_t read_number(const char *folder, const char *name, int index) {
   char path[PATH_MAX], text[64];
   if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path) return 0;
-  read_text(path, text, sizeof text);
+  pdrt_cpu_read_small_file(path, text, sizeof text);
   char *cursor = text;
   long long number = 0;
   for (int i = 0; i <= index; i++) number = strtoll(cursor, &cursor, 10);
@@ -80,7 +72,7 @@ static void read_line(char *line, const char *root, pdrt_cpu_cgroup_limits *limi
 pdrt_cpu_cgroup_limits pdrt_cpu_cgroup_read(const char *membership, const char *root) {
   pdrt_cpu_cgroup_limits limits = {UINT64_MAX, UINT64_MAX};
   char text[8192];
-  read_text(membership, text, sizeof text);
+  pdrt_cpu_read_small_file(membership, text, sizeof text);
   for (char *rest = text; rest;) read_line(strsep(&rest, "\n"), root, &limits);
   return limits;
 }

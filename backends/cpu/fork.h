@@ -1,13 +1,14 @@
-/* Noticing that the process has forked, and so has lost every thread but one. */
+/* Noticing that the process is a forked child, where libgomp would wait for threads that exist only
+ * in the parent. */
 #ifndef PDRT_CPU_FORK_H
 #define PDRT_CPU_FORK_H
 
 #include <stdbool.h>
 
-/* Starts counting. False if the C library has no room to. */
+/* Starts watching. False if the C library has no room to. */
 bool pdrt_cpu_fork_watch(void);
 
-/* How many forks lie between this process and the one that started counting. */
-unsigned pdrt_cpu_fork_depth(void);
+/* Whether the process has forked since, or did so earlier with OpenMP possibly in use. */
+bool pdrt_cpu_fork_happened(void);
 
 #endif

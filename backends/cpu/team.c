@@ -77,9 +77,8 @@ static bool run_unless_resting(pdrt_cpu_team *team, job work, uint32_t threads) 
   return true;
 }
 
-/* In a forked child, libgomp would wait for threads that exist only in the parent. */
 static bool claim(pdrt_cpu_team *team) {
-  return pdrt_cpu_fork_depth() == 0 && omp_get_level() == 0 &&
+  return !pdrt_cpu_fork_happened() && omp_get_level() == 0 &&
          !atomic_exchange_explicit(&team->busy, true, memory_order_acquire);
 }
 

@@ -2,6 +2,14 @@ foreach(name device matmul stream team)
   pdrt_add_test(cpu_${name} SOURCES ${name}_test.c host.c LIBRARIES pdrt_cpu_static)
 endforeach()
 
+add_library(test_openmp_guest MODULE openmp_guest.c)
+pdrt_apply_conventions(test_openmp_guest)
+target_link_libraries(test_openmp_guest PRIVATE pdrt_cpu_usage)
+pdrt_add_test(cpu_fork SOURCES fork_test.c host.c LIBRARIES ${CMAKE_DL_LIBS})
+target_compile_definitions(test_cpu_fork PRIVATE
+  CPU_LIBRARY="$<TARGET_FILE:pdrt_cpu>" GUEST_LIBRARY="$<TARGET_FILE:test_openmp_guest>")
+add_dependencies(test_cpu_fork pdrt_cpu test_openmp_guest)
+
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/kernel/CMakeLists.txt)
   add_subdirectory(kernel)
 endif()

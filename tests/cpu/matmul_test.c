@@ -93,6 +93,7 @@ static void expect(const pdrt_backend_matmul *product, void *c) {
 
 static void compare_everywhere(const pdrt_backend_matmul *product, size_t c_bytes) {
   static const uint32_t thread_counts[] = {1, 2, 7, 12};
+  if (!product->c.address) fail_test("c is empty");
   char *before = test_malloc(c_bytes), *expected = test_malloc(c_bytes);
   memcpy(before, product->c.address, c_bytes);
   memcpy(expected, before, c_bytes);
