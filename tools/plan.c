@@ -72,6 +72,15 @@ static uint64_t effort_of(const plan_arguments *arguments) {
   return arguments->capacity || arguments->timeout >= 0 ? PDRT_PACKING_UNLIMITED : default_effort;
 }
 
+/* NULL if the search ended because it had its answer. */
+static const char *cause_of_stop(const search_watch *watch, pdrt_packing_outcome outcome) {
+  bool minimizes = watch->arguments->minimize || !watch->arguments->capacity;
+  if (outcome != PDRT_PACKING_NONE_FOUND && !(outcome == PDRT_PACKING_FITS && minimizes))
+    return NULL;
+  if (watch->stopped_by) return watch->stopped_by;
+  return effort_of(watch->arguments) == PDRT_PACKING_UNLIMITED ? "size" : "effort";
+}
+
 static pdrt_status search(const plan_arguments *arguments, uint64_t *offsets, plan_report *report) {
   const plan_table *table = report->table;
   search_watch watch = {arguments, now(), .next_line = 1, .on_terminal = isatty(STDERR_FILENO)};
@@ -85,7 +94,7 @@ static pdrt_status search(const plan_arguments *arguments, uint64_t *offsets, pl
   pdrt_status status =
       pdrt_packing_solve(table->buffers, table->count, &options, offsets, &report->result);
   report->seconds = now() - watch.start;
-  report->stopped_by = report->result.steps >= options.effort ? "effort" : watch.stopped_by;
+  report->stopped_by = cause_of_stop(&watch, report->result.outcome);
   if (watch.line_shown && watch.on_terminal) fputs("\r\033[K", stderr);
   if (status != PDRT_OK || !arguments->validate || !plan_report_fits(report)) return status;
   report->validated = true;

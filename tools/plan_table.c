@@ -160,9 +160,24 @@ static pdrt_status check_ids(const char *path, const plan_table *table) {
   return repeat ? PDRT_ALREADY_EXISTS : PDRT_OK;
 }
 
+/* A spreadsheet's last row may add up the others, and would double the height. */
+static pdrt_status check_for_total(const char *path, const plan_table *table) {
+  if (table->count < 3) return PDRT_OK;
+  size_t last = table->count - 1;
+  uint64_t sum = 0;
+  for (size_t i = 0; i < last; i++) sum += table->buffers[i].size;
+  const plan_label *label = &table->labels[last];
+  if (table->buffers[last].size != sum || strcasecmp(label->id, "total") != 0) return PDRT_OK;
+  return pdrt_fail(PDRT_INVALID_ARGUMENT,
+                   "%s, line %zu: '%.200s' looks like the sum of the rows above; delete it, or "
+                   "rename it if it is a buffer",
+                   csv_file_name(path), label->line, label->id);
+}
+
 pdrt_status plan_table_read(const char *path, plan_table *table) {
   static const csv_format format = {columns, COLUMN_COUNT, take_row};
   PDRT_TRY(csv_read(path, &format, table));
+  PDRT_TRY(check_for_total(path, table));
   return check_ids(path, table);
 }
 

@@ -1,3 +1,7 @@
+# Offset packing.
 target_sources(pdrt_objects PRIVATE
-  arena.c buffer.c check.c first_fit.c graph.c liveness.c packing.c problem.c reuse_pass.c
-  reuse_pool.c skyline.c sort.c span_index.c usage.c variable.c workspace.c)
+  buffer.c check.c chooser.c first_fit.c interlock.c packing.c partial.c problem.c profile.c
+  search.c skyline.c sort.c span_index.c workspace.c)
+# Variables and operations.
+target_sources(pdrt_objects PRIVATE
+  arena.c graph.c liveness.c reuse_pass.c reuse_pool.c usage.c variable.c)

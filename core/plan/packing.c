@@ -4,6 +4,7 @@
 #include "plan/buffer.h"
 #include "plan/check.h"
 #include "plan/first_fit.h"
+#include "plan/search.h"
 #include "plan/skyline.h"
 
 typedef struct solver {
@@ -15,6 +16,7 @@ typedef struct solver {
   int64_t *best, *trial; /* offsets of the items */
   int64_t height, lower_bound;
   int64_t capacity; /* INT64_MAX for none */
+  pdrt_search *search;
 } solver;
 
 const char *pdrt_packing_outcome_name(pdrt_packing_outcome outcome) {
@@ -94,6 +96,41 @@ static pdrt_status run_first_fit(solver *self) {
   return PDRT_OK;
 }
 
+/* Searches for a plan no higher than `target`, and keeps what that teaches. */
+static pdrt_status attempt(solver *self, int64_t target, uint64_t steps) {
+  pdrt_search_verdict verdict;
+  PDRT_TRY(pdrt_search_run(self->search, target, steps, &self->effort, self->trial, &verdict));
+  if (verdict == PDRT_SEARCH_FOUND) adopt_trial(self);
+  if (verdict == PDRT_SEARCH_REFUTED)
+    self->lower_bound = pdrt_align_up(target + 1, self->problem.unit);
+  if (verdict == PDRT_SEARCH_TOO_LARGE) self->effort.stopped = true;
+  return PDRT_OK;
+}
+
+/* Tries the lower bound, which is often within reach, then halves the distance to the best plan. */
+static pdrt_status descend(solver *self, uint64_t steps) {
+  enum { MOST_MISSES = 4 };
+  int64_t unit = self->problem.unit, target = self->lower_bound, untried = target;
+  for (int misses = 0; misses < MOST_MISSES && target < self->height && !is_done(self);) {
+    PDRT_TRY(attempt(self, target, steps));
+    if (self->height > target) untried = target + unit;
+    misses += self->height > target && self->lower_bound <= target;
+    target = untried + (self->height - untried) / unit / 2 * unit;
+  }
+  return PDRT_OK;
+}
+
+static pdrt_status run_search(solver *self) {
+  uint64_t steps = pdrt_search_cost(&self->problem);
+  if (is_done(self) || steps > self->effort.limit - self->effort.spent) return PDRT_OK;
+  PDRT_TRY(pdrt_search_create(&self->problem, self->order, &self->search));
+  if (self->height > self->capacity) PDRT_TRY(attempt(self, self->capacity, UINT64_MAX));
+  for (; !is_done(self); steps = steps < UINT64_MAX / 2 ? 2 * steps : UINT64_MAX) {
+    PDRT_TRY(descend(self, steps));
+  }
+  return PDRT_OK;
+}
+
 /* The skyline wastes the room in gaps and under pins, so such inputs get more. */
 static uint64_t default_effort(const pdrt_problem *problem) {
   enum { BASE = 20000, PER_PIECE = 100, PER_IRREGULAR_PIECE = 20000 };
@@ -112,7 +149,8 @@ static pdrt_status find_plan(solver *self) {
   self->trial = PDRT_WORK_ARRAY(&self->workspace, int64_t, problem->item_count);
   if (self->workspace.failed) return PDRT_OUT_OF_HOST_MEMORY;
   PDRT_TRY(run_skyline(self));
-  return run_first_fit(self);
+  PDRT_TRY(run_first_fit(self));
+  return run_search(self);
 }
 
 /* Gives the checked offsets of all buffers, which belong to the solver's workspace. */
@@ -137,7 +175,7 @@ static pdrt_status solve(solver *self, const pdrt_packing_buffer *buffers, size_
   size_t most_extents;
   PDRT_TRY(pdrt_packing_validate(buffers, count, &most_extents));
   PDRT_TRY(pdrt_problem_build(buffers, count, most_extents, &self->workspace, &self->problem));
-  self->lower_bound = pdrt_larger(self->problem.peak_bytes, self->problem.least_height);
+  self->lower_bound = self->problem.lower_bound;
 
   pdrt_overlap clash = {{PDRT_NO_INDEX, PDRT_NO_INDEX}, 0};
   if (self->problem.has_pins) {
@@ -166,6 +204,7 @@ pdrt_status pdrt_packing_solve(const pdrt_packing_buffer *buffers, size_t count,
   uint64_t capacity = self.options.capacity;
   self.capacity = capacity && capacity < INT64_MAX ? (int64_t)capacity : INT64_MAX;
   pdrt_status status = solve(&self, buffers, count, out_offsets, out_result);
+  pdrt_search_destroy(self.search);
   pdrt_workspace_free(&self.workspace);
   return status;
 }

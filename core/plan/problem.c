@@ -18,7 +18,6 @@ static void add_buffer(pdrt_problem *problem, const pdrt_packing_buffer *buffer,
                     .size = (int64_t)buffer->size,
                     .alignment = buffer->alignment ? (int64_t)buffer->alignment : 1,
                     .pin = buffer->pinned ? (int64_t)buffer->offset : PDRT_NOT_PINNED,
-                    .lifetime = (float)((uint64_t)buffer->upper - (uint64_t)buffer->lower),
                     .buffer = (uint32_t)index};
   int64_t base = buffer->pinned ? item.pin : 0;
   problem->least_height = pdrt_larger(problem->least_height, base + item.size);
@@ -34,6 +33,7 @@ static void add_buffer(pdrt_problem *problem, const pdrt_packing_buffer *buffer,
       problem->unit = common_divisor(problem->unit, (int64_t)extent.from);
       problem->unit = common_divisor(problem->unit, (int64_t)extent.to);
     }
+    problem->can_interlock |= extent.from != 0;
     item.piece_count++;
   }
   if (!item.piece_count) return;
@@ -82,6 +82,30 @@ static void finish_items(pdrt_problem *problem) {
   }
 }
 
+/* Where all offsets are multiples of one number, nothing can use the bytes from an item's end to
+ * the next multiple. Counting them tightens every bound; only the topmost item does without. */
+static void pad_pieces(pdrt_problem *problem) {
+  int64_t grain = 0;
+  for (int32_t i = 0; i < problem->item_count; i++) {
+    grain = common_divisor(problem->items[i].alignment, grain);
+  }
+  if (grain <= 1 || problem->can_interlock) return;
+  int64_t *loads = problem->loads;
+  memset(loads, 0, (size_t)problem->section_count * sizeof *loads);
+  for (int32_t i = 0; i < problem->piece_count; i++) {
+    pdrt_piece *piece = &problem->pieces[i];
+    int64_t padded = pdrt_align_up(piece->to, grain);
+    problem->padding = pdrt_larger(problem->padding, padded - piece->to);
+    piece->to = padded;
+    loads[piece->begin] += padded;
+    if (piece->end < problem->section_count) loads[piece->end] -= padded;
+  }
+  for (int32_t section = 0; section < problem->section_count; section++) {
+    if (section) loads[section] += loads[section - 1];
+    problem->lower_bound = pdrt_larger(problem->lower_bound, loads[section] - problem->padding);
+  }
+}
+
 pdrt_status pdrt_problem_build(const pdrt_packing_buffer *buffers, size_t count,
                                size_t most_extents, pdrt_workspace *workspace,
                                pdrt_problem *out_problem) {
@@ -98,6 +122,8 @@ pdrt_status pdrt_problem_build(const pdrt_packing_buffer *buffers, size_t count,
   pdrt_sort_keyed(ends, (size_t)problem.piece_count);
   cut_sections(&problem, starts, ends);
   finish_items(&problem);
+  problem.lower_bound = pdrt_larger(problem.peak_bytes, problem.least_height);
+  pad_pieces(&problem);
   pdrt_host_free(starts);
   *out_problem = problem;
   return PDRT_OK;
@@ -121,14 +147,14 @@ static uint64_t magnitude(float value) {
 
 static uint64_t rank_key(const pdrt_item *item, pdrt_ranking ranking) {
   enum { MAGNITUDE_BITS = 22 };
-  float size = (float)item->size;
+  float size = (float)item->size, lifetime = (float)(item->end - item->begin);
   switch (ranking) {
     case PDRT_RANK_BY_AREA:
-      return magnitude(size * item->lifetime);
+      return magnitude(size * lifetime);
     case PDRT_RANK_BY_LIFETIME:
-      return magnitude(item->lifetime) << MAGNITUDE_BITS | magnitude(size);
+      return magnitude(lifetime) << MAGNITUDE_BITS | magnitude(size);
     default:
-      return magnitude(size) << MAGNITUDE_BITS | magnitude(item->lifetime);
+      return magnitude(size) << MAGNITUDE_BITS | magnitude(lifetime);
   }
 }
 

@@ -23,19 +23,22 @@ typedef struct pdrt_item {
   int32_t begin, end; /* the sections from its first piece to its last */
   int32_t first_piece, piece_count;
   int64_t size, alignment, pin;
-  float lifetime; /* in the caller's unit */
   uint32_t buffer;
 } pdrt_item;
 
 typedef struct pdrt_problem {
   pdrt_item *items;
   pdrt_piece *pieces;
-  int64_t *loads; /* the bytes in use in each section */
+  int64_t *loads; /* the bytes of the pieces in each section */
   int32_t item_count, piece_count, section_count;
   int64_t peak_bytes, peak_time;
+  int64_t lower_bound;
   int64_t least_height; /* what single buffers need, items or not */
   int64_t unit;         /* divides the height of every plan that cannot be pushed down */
+  /* The most by which a piece has been padded to the alignment that all items share. */
+  int64_t padding;
   bool has_pins, has_gaps;
+  bool can_interlock; /* some piece starts above its item's offset */
 } pdrt_problem;
 
 /* The buffers must be valid. The problem's arrays belong to `workspace`. */
@@ -53,7 +56,8 @@ typedef enum pdrt_ranking {
   PDRT_RANKING_COUNT
 } pdrt_ranking;
 
-/* Lists the items, largest first. `out_order` has room for twice their count. */
+/* Lists the items, largest first, with lifetimes counted in sections. `out_order` has room for
+ * twice their count. */
 void pdrt_problem_rank(const pdrt_problem *problem, pdrt_ranking ranking, pdrt_keyed *out_order);
 
 static inline int64_t pdrt_align_up(int64_t offset, int64_t alignment) {

@@ -1,3 +1,5 @@
 pdrt_add_test(packing SOURCES packing_test.c reference.c)
 pdrt_add_test(plan_graph SOURCES graph_test.c)
 pdrt_add_test(plan_variable SOURCES variable_test.c)
+pdrt_add_test(plan_search SOURCES search_test.c reference.c)
+pdrt_add_test(plan_host_memory SOURCES host_memory_test.c reference.c)

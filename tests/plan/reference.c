@@ -74,6 +74,21 @@ static range bytes_at(const pdrt_packing_buffer *buffer, uint64_t offset, int64_
   return (range){offset, offset + buffer->size};
 }
 
+uint64_t bytes_in_use(const pdrt_packing_buffer *buffer, int64_t time) {
+  range used = bytes_at(buffer, 0, time);
+  return time < buffer->lower || time >= buffer->upper ? 0 : used.to - used.from;
+}
+
+uint64_t peak_of(const problem *given) {
+  uint64_t peak = 0;
+  for (int64_t time = 0; time < given->duration; time++) {
+    uint64_t load = 0;
+    for (size_t i = 0; i < given->count; i++) load += bytes_in_use(&given->buffers[i], time);
+    if (load > peak) peak = load;
+  }
+  return peak;
+}
+
 static bool collide(const problem *given, const uint64_t *offsets, size_t i, size_t j) {
   const pdrt_packing_buffer *a = &given->buffers[i], *b = &given->buffers[j];
   if (offsets[i] >= offsets[j] + b->size || offsets[j] >= offsets[i] + a->size) return false;

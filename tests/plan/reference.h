@@ -26,6 +26,9 @@ bool plan_is_valid(const problem *given, const uint64_t *offsets);
 
 uint64_t plan_height(const problem *given, const uint64_t *offsets);
 
+uint64_t bytes_in_use(const pdrt_packing_buffer *buffer, int64_t time);
+uint64_t peak_of(const problem *given);
+
 /* Tries every offset of every buffer. */
 bool fits_by_brute_force(const problem *given, uint64_t capacity);
 
