@@ -1,0 +1,75 @@
+/* Part of simd.h: the conversions that take more than one primitive. */
+#ifndef PDRT_CPU_SIMD_CONVERT_H
+#define PDRT_CPU_SIMD_CONVERT_H
+
+#include "simd/primitives.h"
+
+SIMD_FUNCTION simd_i32 simd_i32_from_f32(simd_f32 x) {
+  simd_mask32 fits = simd_less_f32(simd_abs_f32(x), simd_spread_f32(0x1p31f));
+  simd_i32 whole = __builtin_convertvector(simd_select_f32(fits, x, (simd_f32){0}), simd_i32);
+  simd_mask32 beyond = simd_less_equal_f32(simd_spread_f32(0x1p31f), simd_abs_f32(x));
+  return simd_select_i32(beyond, ((simd_i32)x >> 31) ^ INT32_MAX, whole);
+}
+
+SIMD_FUNCTION simd_i64 simd_i64_from_f64(simd_f64 x) {
+  simd_mask64 fits = simd_less_f64(simd_abs_f64(x), simd_spread_f64(0x1p63));
+  simd_i64 whole = __builtin_convertvector(simd_select_f64(fits, x, (simd_f64){0}), simd_i64);
+  simd_mask64 beyond = simd_less_equal_f64(simd_spread_f64(0x1p63), simd_abs_f64(x));
+  return simd_select_i64(beyond, ((simd_i64)x >> 63) ^ INT64_MAX, whole);
+}
+
+SIMD_FUNCTION simd_f64 simd_clamp_to_i32(simd_f64 x) {
+  x = simd_select_f64(simd_equal_f64(x, x), x, (simd_f64){0});
+  return simd_greater_f64(simd_spread_f64(INT32_MIN),
+                          simd_lesser_f64(simd_spread_f64(INT32_MAX), x));
+}
+
+SIMD_FUNCTION simd_i32 simd_i32_from_f64(simd_f64 low, simd_f64 high) {
+  return simd_truncate_to_i32(simd_clamp_to_i32(low), simd_clamp_to_i32(high));
+}
+
+SIMD_FUNCTION simd_i64 simd_i64_from_f32(simd_f32 x, int half) {
+  return simd_i64_from_f64(simd_f64_from_f32(x, half));
+}
+
+SIMD_FUNCTION simd_f32 simd_f32_from_i64(simd_i64 low, simd_i64 high) {
+  return simd_f32_from_f64(simd_sticky_f64_i64(low), simd_sticky_f64_i64(high));
+}
+
+SIMD_FUNCTION simd_f32 simd_f32_from_bf16(simd_u16 x) {
+  return (simd_f32)(simd_u32_from_u16(x) << 16);
+}
+
+SIMD_FUNCTION simd_u16 simd_bf16_from_f32(simd_f32 x) {
+  return simd_upper_halves((simd_u32)simd_round_bf16_f32(x));
+}
+
+SIMD_FUNCTION simd_f32 simd_round_f16_f32(simd_f32 x) {
+  return simd_f32_from_f16(simd_f16_from_f32(x));
+}
+
+SIMD_FUNCTION simd_f32 simd_round_f16_f64(simd_f64 low, simd_f64 high) {
+  return simd_f32_from_f64(simd_nearest_f16_f64(low), simd_nearest_f16_f64(high));
+}
+
+SIMD_FUNCTION simd_f32 simd_round_bf16_f64(simd_f64 low, simd_f64 high) {
+  return simd_f32_from_f64(simd_nearest_bf16_f64(low), simd_nearest_bf16_f64(high));
+}
+
+SIMD_FUNCTION simd_f32 simd_round_f16_i32(simd_i32 x) {
+  return simd_round_f16_f32(simd_f32_from_i32(x));
+}
+
+SIMD_FUNCTION simd_f32 simd_round_f16_i64(simd_i64 low, simd_i64 high) {
+  return simd_round_f16_f32(simd_f32_from_i64(low, high));
+}
+
+SIMD_FUNCTION simd_f32 simd_round_bf16_i32(simd_i32 x) {
+  return simd_round_bf16_f64(simd_f64_from_i32(x, 0), simd_f64_from_i32(x, 1));
+}
+
+SIMD_FUNCTION simd_f32 simd_round_bf16_i64(simd_i64 low, simd_i64 high) {
+  return simd_round_bf16_f64(simd_sticky_f64_i64(low), simd_sticky_f64_i64(high));
+}
+
+#endif
