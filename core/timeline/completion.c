@@ -163,17 +163,28 @@ pdrt_status pdrt_completion_flush(pdrt_track *track) {
 
 /* ---- Jobs ---- */
 
-static void make_ready(void *user, pdrt_status status) {
-  pdrt_job *job = user;
-  pdrt_completion *queue = job->track->timeline->completion;
+static void push(pdrt_completion *queue, pdrt_job *job, pdrt_status status) {
   pthread_mutex_lock(&queue->mutex);
   job->status = status;
   job->next = NULL;
   *(queue->first ? &queue->last->next : &queue->first) = job;
   queue->last = job;
-  job->track->last_job = ++queue->pushed;
+  queue->pushed++;
+  if (job->track) job->track->last_job = queue->pushed;
   pthread_cond_broadcast(&queue->changed);
   pthread_mutex_unlock(&queue->mutex);
+}
+
+pdrt_status pdrt_job_post(pdrt_job *job, pdrt_timeline *timeline) {
+  PDRT_TRY(start_thread(timeline->completion));
+  *job = (pdrt_job){.run = job->run};
+  push(timeline->completion, job, PDRT_OK);
+  return PDRT_OK;
+}
+
+static void make_ready(void *user, pdrt_status status) {
+  pdrt_job *job = user;
+  push(job->track->timeline->completion, job, status);
 }
 
 /* Makes the job ready after the work on its track up to `count`, and perhaps later work. */

@@ -25,6 +25,9 @@ void pdrt_completion_destroy(pdrt_completion *completion);
 /* Runs the job once, after the work queued so far on an open track. */
 pdrt_status pdrt_job_after_track(pdrt_job *job, pdrt_track *track);
 
+/* Runs the job once, as soon as the thread is free. */
+pdrt_status pdrt_job_post(pdrt_job *job, pdrt_timeline *timeline);
+
 /* Blocks until the jobs that the track has made ready have run. On the completion thread itself it
  * cannot, and fails with PDRT_DEADLOCK if a callback of the track has yet to finish. */
 pdrt_status pdrt_completion_flush(pdrt_track *track);

@@ -18,6 +18,8 @@
 #include <pdrt/random.h>
 #include <pdrt/reuse_pool.h>
 #include <pdrt/runtime.h>
+#include <pdrt/scope.h>
+#include <pdrt/scope_value.h>
 #include <pdrt/settings.h>
 #include <pdrt/status.h>
 #include <pdrt/stream.h>
