@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "fixture.h"
+#include "scalar_kernel.h"
 
 static fixture opened;
 static pdrt_backend_device *device;
@@ -143,6 +144,25 @@ static void a_queued_product_keeps_its_own_arguments(void **state) {
   assert_true(c == 11);
 }
 
+static void a_queued_launch_keeps_its_own_arguments(void **state) {
+  (void)state;
+  pdrt_backend_kernel *kernel;
+  assert_ok(cpu->kernel_compile(device, scalar_kernel(), &kernel));
+  uint64_t results[2] = {0}, scalar = 7;
+  pdrt_ir_operand operand = {results, 1, 1};
+  pdrt_ir_launch launch = {sizeof launch, 1, 1, &operand, &scalar};
+  hold(first);
+  assert_ok(cpu->kernel_launch(device, first, kernel, &launch));
+  operand.address = results + 1;
+  scalar = 8;
+  assert_ok(cpu->kernel_launch(device, opened.stream, kernel, &launch));
+  assert_true(results[0] == 0 && results[1] == 8);
+  sem_post(&gate);
+  assert_ok(cpu->stream_wait(device, first));
+  assert_true(results[0] == 7 && results[1] == 8);
+  cpu->kernel_release(device, kernel);
+}
+
 static void read_signal_mask(void *user, pdrt_status status) {
   (void)status;
   pthread_sigmask(SIG_SETMASK, NULL, user);
@@ -277,6 +297,7 @@ int main(void) {
       TEST(an_event_outlives_its_stream),
       TEST(an_event_keeps_the_time_of_its_last_recording),
       TEST(a_queued_product_keeps_its_own_arguments),
+      TEST(a_queued_launch_keeps_its_own_arguments),
       TEST(only_the_worker_blocks_signals),
       TEST(an_idle_stream_gives_up_its_thread_and_works_again),
       TEST(a_repeated_load_stops_allocating),

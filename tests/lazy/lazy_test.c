@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cpu/host.h"
+#include "cpu/scalar_kernel.h"
 #include "lazy/control.h"
 #include "support/test.h"
 
@@ -119,6 +120,27 @@ static void the_fourth_query_completes_an_event(void **state) {
   }
 }
 
+static void kernels_and_products_run_late_on_device_memory(void **state) {
+  (void)state;
+  pdrt_backend_kernel *kernel;
+  assert_ok(lazy->kernel_compile(device, scalar_kernel(), &kernel));
+  uint64_t three = 0x4008000000000000;
+  pdrt_ir_operand operand = {block, 2, 1};
+  pdrt_ir_launch launch = {sizeof launch, 1, 2, &operand, &three};
+  assert_ok(lazy->kernel_launch(device, first, kernel, &launch));
+  three = 0;
+  pdrt_backend_matmul product = {sizeof product, PDRT_F64,       1, 1, 1, 2, 1, 0, {block, 2},
+                                 {block, 1},     {block + 64, 1}};
+  assert_ok(lazy->matmul(device, first, &product));
+  double result = 0;
+  assert_ok(
+      lazy->copy(device, first, PDRT_COPY_DEVICE_TO_HOST, &result, block + 64, sizeof result));
+  assert_int_equal(control->counts().live.queued, 3);
+  assert_ok(lazy->stream_wait(device, first));
+  assert_true(result == 18);
+  lazy->kernel_release(device, kernel);
+}
+
 static void freeing_what_queued_work_uses_is_a_breach(void **state) {
   (void)state;
   upload(first, "a");
@@ -183,6 +205,7 @@ int main(void) {
       TEST(an_unordered_stream_reads_poison),
       TEST(a_wait_runs_only_what_the_event_covers),
       TEST(the_fourth_query_completes_an_event),
+      TEST(kernels_and_products_run_late_on_device_memory),
       TEST(freeing_what_queued_work_uses_is_a_breach),
       TEST(a_copy_past_the_end_is_a_breach),
       TEST(ranges_count_against_the_memory_size),

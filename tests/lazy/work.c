@@ -34,9 +34,6 @@ pdrt_status lazy_copy(pdrt_backend_device *device, pdrt_backend_stream *stream,
 
 pdrt_status lazy_kernel_compile(pdrt_backend_device *device, const pdrt_ir_kernel *code,
                                 pdrt_backend_kernel **out_kernel) {
-  if (!device->cpu->kernel_compile) {
-    return device->host->fail(PDRT_UNSUPPORTED, "the CPU plugin has no kernels");
-  }
   pdrt_backend_kernel *kernel = device->host->allocate(sizeof *kernel);
   if (!kernel) return PDRT_OUT_OF_HOST_MEMORY;
   *kernel = (pdrt_backend_kernel){device, NULL, code->operand_count, code->scalar_count};
