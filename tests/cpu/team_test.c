@@ -103,16 +103,19 @@ static void check_float_mode(void *user, uint32_t index, uint32_t count) {
       sum == 1 && subnormal * 2 == FLT_MIN && infinity > FLT_MAX && fegetround() == FE_TONEAREST;
 }
 
+static void set_unusual_mode(void) {
+  fesetround(FE_UPWARD);
+  feenableexcept(FE_DIVBYZERO);
+#if defined(__x86_64__)
+  _mm_setcsr(_mm_getcsr() | FLUSH_TO_ZERO);
+#endif
+}
+
 static void every_thread_computes_in_the_default_float_mode(void **state) {
   (void)state;
 #pragma omp parallel num_threads(THREADS)
-  {
-    fesetround(FE_UPWARD);
-    feenableexcept(FE_DIVBYZERO);
-#if defined(__x86_64__)
-    _mm_setcsr(_mm_getcsr() | FLUSH_TO_ZERO);
-#endif
-  }
+  set_unusual_mode();
+  set_unusual_mode(); /* LLVM's OpenMP undoes in the caller what a region set */
   bool right[THREADS] = {0};
   assert_ok(cpu->host_run(opened.device, opened.stream, check_float_mode, right));
   int kept = 0;
@@ -124,6 +127,7 @@ static void every_thread_computes_in_the_default_float_mode(void **state) {
 #endif
     fesetenv(FE_DFL_ENV);
   }
+  fesetenv(FE_DFL_ENV);
   for (int i = 0; i < THREADS; i++) assert_true(right[i]);
   assert_int_equal(kept, THREADS);
 }
