@@ -1,16 +1,15 @@
 /* Compiled for each instruction set and each element type. */
 #include "strip.h"
 
+#include <math.h>
+
 #include "isa.h"
 #include "lanes.h"
 
 #define TILE_ROWS PDRT_CPU_TILE_ROWS
-/* For code on squares. In a loop, it has the compiler keep a pointer to every column on the stack.
- */
-#define NOINLINE __attribute__((noinline))
 #define LINE PDRT_CPU_LINE_BYTES
 /* With the rows, as many chains as leave registers for a row of b and an element of a. */
-#define TILE_VECTORS (VECTOR_BYTES == 64 ? 4 : 2)
+#define TILE_VECTORS (SIMD_BYTES == 64 ? 4 : 2)
 
 /* The size of a tile, always constant, so that its loops unroll and its chains stay in registers.
  */
@@ -20,20 +19,20 @@ typedef struct tile_size {
 
 typedef vector tile_chains[TILE_ROWS][TILE_VECTORS];
 
-INLINE size_t vectors_of(size_t columns) {
+SIMD_FUNCTION size_t vectors_of(size_t columns) {
   return (columns + LANES - 1) / LANES;
 }
 
-INLINE lane_mask last_mask(const pdrt_cpu_strip *strip, tile_size size) {
-  return first_lanes(strip->columns - (size_t)(size.vectors - 1) * LANES);
+SIMD_FUNCTION size_t last_lanes(const pdrt_cpu_strip *strip, tile_size size) {
+  return strip->columns - (size_t)(size.vectors - 1) * LANES;
 }
 
-INLINE char *saved_chains(const pdrt_cpu_strip *strip, tile_size size, size_t row) {
-  return strip->chains + row * size.vectors * VECTOR_BYTES;
+SIMD_FUNCTION char *saved_chains(const pdrt_cpu_strip *strip, tile_size size, size_t row) {
+  return strip->chains + row * size.vectors * SIMD_BYTES;
 }
 
-INLINE void start_chains(tile_chains chains, tile_size size, const pdrt_cpu_strip *strip,
-                         size_t row) {
+SIMD_FUNCTION void start_chains(tile_chains chains, tile_size size, const pdrt_cpu_strip *strip,
+                                size_t row) {
   UNROLLED for (int r = 0; r < size.rows; r++) {
     UNROLLED for (int v = 0; v < size.vectors; v++) chains[r][v] = (vector){0};
   }
@@ -41,24 +40,24 @@ INLINE void start_chains(tile_chains chains, tile_size size, const pdrt_cpu_stri
   const char *saved = saved_chains(strip, size, row);
   UNROLLED for (int r = 0; r < size.rows; r++) {
     UNROLLED for (int v = 0; v < size.vectors; v++) {
-      chains[r][v] = load(saved + (r * size.vectors + v) * VECTOR_BYTES);
+      chains[r][v] = load(saved + (r * size.vectors + v) * SIMD_BYTES);
     }
   }
 }
 
 /* Asks early for the lines that the tile will write, which another core may hold. */
-INLINE void claim_destination(tile_size size, const pdrt_cpu_strip *strip, size_t row) {
-  const size_t step = strip->c ? strip->c_step : (size_t)size.vectors * VECTOR_BYTES;
+SIMD_FUNCTION void claim_destination(tile_size size, const pdrt_cpu_strip *strip, size_t row) {
+  const size_t step = strip->c ? strip->c_step : (size_t)size.vectors * SIMD_BYTES;
   const char *c = (strip->c ? strip->c : strip->chains) + row * step;
   UNROLLED for (int r = 0; r < size.rows; r++, c += step) {
-    UNROLLED for (int at = 0; at < size.vectors * VECTOR_BYTES; at += LINE) {
+    UNROLLED for (int at = 0; at < size.vectors * SIMD_BYTES; at += LINE) {
       __builtin_prefetch(c + at, 1);
     }
   }
 }
 
-INLINE void extend_chains(tile_chains chains, tile_size size, const char *a, size_t a_row_step,
-                          const vector b[TILE_VECTORS]) {
+SIMD_FUNCTION void extend_chains(tile_chains chains, tile_size size, const char *a,
+                                 size_t a_row_step, const vector b[TILE_VECTORS]) {
   UNROLLED for (int r = 0; r < size.rows; r++) {
     vector factor = broadcast(*(const element *)(a + r * a_row_step));
     UNROLLED for (int v = 0; v < size.vectors; v++) {
@@ -67,29 +66,29 @@ INLINE void extend_chains(tile_chains chains, tile_size size, const char *a, siz
   }
 }
 
-INLINE void save_chains(tile_chains chains, tile_size size, char *target) {
+SIMD_FUNCTION void save_chains(tile_chains chains, tile_size size, char *target) {
   UNROLLED for (int r = 0; r < size.rows; r++) {
     UNROLLED for (int v = 0; v < size.vectors; v++) {
-      store(target + (r * size.vectors + v) * VECTOR_BYTES, chains[r][v]);
+      store(target + (r * size.vectors + v) * SIMD_BYTES, chains[r][v]);
     }
   }
 }
 
 /* For a beta of 0. */
-INLINE void write_results(tile_chains chains, tile_size size, const pdrt_cpu_strip *strip,
-                          size_t row) {
+SIMD_FUNCTION void write_results(tile_chains chains, tile_size size, const pdrt_cpu_strip *strip,
+                                 size_t row) {
   const vector alpha = broadcast((element)strip->alpha);
-  const lane_mask mask = last_mask(strip, size);
-  const bool ragged = strip->columns % LANES != 0;
+  const size_t last = last_lanes(strip, size);
+  const bool ragged = last < LANES;
   const size_t step = strip->c_step;
   char *c = strip->c + row * step;
   UNROLLED for (int r = 0; r < size.rows; r++, c += step) {
     UNROLLED for (int v = 0; v < size.vectors; v++) {
       vector result = multiply_add(alpha, chains[r][v], (vector){0});
       if (v == size.vectors - 1 && ragged) {
-        store_part(c + v * VECTOR_BYTES, mask, result);
+        store_part(c + v * SIMD_BYTES, result, last);
       } else {
-        store(c + v * VECTOR_BYTES, result);
+        store(c + v * SIMD_BYTES, result);
       }
     }
   }
@@ -100,20 +99,19 @@ static void update_results(const pdrt_cpu_strip *strip, const char *chain, size_
                            size_t rows) {
   vector alpha = broadcast((element)strip->alpha), beta = broadcast((element)strip->beta);
   size_t whole = strip->columns / LANES, rest = strip->columns % LANES, step = strip->c_step;
-  lane_mask mask = first_lanes(rest);
   for (char *line = strip->c + row * step; rows > 0; rows--, line += step) {
     char *c = line;
-    for (size_t v = 0; v < whole; v++, c += VECTOR_BYTES, chain += VECTOR_BYTES) {
+    for (size_t v = 0; v < whole; v++, c += SIMD_BYTES, chain += SIMD_BYTES) {
       store(c, multiply_add(alpha, load(chain), beta * load(c)));
     }
     if (rest == 0) continue;
-    store_part(c, mask, multiply_add(alpha, load(chain), beta * load_part(c, mask)));
-    chain += VECTOR_BYTES;
+    store_part(c, multiply_add(alpha, load(chain), beta * load_part(c, rest)), rest);
+    chain += SIMD_BYTES;
   }
 }
 
-INLINE void end_chains(tile_chains chains, tile_size size, const pdrt_cpu_strip *strip,
-                       size_t row) {
+SIMD_FUNCTION void end_chains(tile_chains chains, tile_size size, const pdrt_cpu_strip *strip,
+                              size_t row) {
   if (strip->c && strip->beta == 0) {
     write_results(chains, size, strip, row);
     return;
@@ -124,7 +122,7 @@ INLINE void end_chains(tile_chains chains, tile_size size, const pdrt_cpu_strip 
 }
 
 /* The strip's first tile, from b where it lies. */
-INLINE void multiply_in_place(tile_size size, const pdrt_cpu_strip *strip) {
+SIMD_FUNCTION void multiply_in_place(tile_size size, const pdrt_cpu_strip *strip) {
   tile_chains chains;
   start_chains(chains, size, strip, 0);
   claim_destination(size, strip, 0);
@@ -132,26 +130,27 @@ INLINE void multiply_in_place(tile_size size, const pdrt_cpu_strip *strip) {
   const size_t a_row_step = strip->a.row_step, a_step = strip->a.column_step;
   const size_t b_step = strip->b_step;
   /* Further down a panel that more tiles will use, or else two panels to the right. */
-  const size_t ahead = strip->packed ? 16 * b_step : (size_t)2 * size.vectors * VECTOR_BYTES;
-  const lane_mask mask = last_mask(strip, size);
+  const size_t ahead = strip->packed ? 16 * b_step : (size_t)2 * size.vectors * SIMD_BYTES;
+  const size_t last = last_lanes(strip, size);
   char *packed = strip->packed;
   for (size_t left = strip->depth; left > 0; left--, a += a_step, b += b_step) {
     vector row[TILE_VECTORS];
     UNROLLED for (int v = 0; v < size.vectors; v++) {
-      const char *source = b + v * VECTOR_BYTES;
-      row[v] = v == size.vectors - 1 ? load_part(source, mask) : load(source);
-      if (v * VECTOR_BYTES % LINE == 0) __builtin_prefetch(source + ahead);
+      const char *source = b + v * SIMD_BYTES;
+      row[v] = v == size.vectors - 1 ? load_part(source, last) : load(source);
+      if (v * SIMD_BYTES % LINE == 0) __builtin_prefetch(source + ahead);
     }
     extend_chains(chains, size, a, a_row_step, row);
     if (!packed) continue;
-    UNROLLED for (int v = 0; v < size.vectors; v++, packed += VECTOR_BYTES) store(packed, row[v]);
+    UNROLLED for (int v = 0; v < size.vectors; v++, packed += SIMD_BYTES) store(packed, row[v]);
   }
   end_chains(chains, size, strip, 0);
 }
 
 /* Each step of k prefetches one line: first those of the next panel, a line of every run at a time,
  * and when they are done, what later tiles will need of a. */
-INLINE void multiply_packed(tile_size size, const pdrt_cpu_strip *strip, size_t row, size_t tiles) {
+SIMD_FUNCTION void multiply_packed(tile_size size, const pdrt_cpu_strip *strip, size_t row,
+                                   size_t tiles) {
   const size_t a_row_step = strip->a.row_step, a_step = strip->a.column_step;
   const pdrt_cpu_lookahead *next = &strip->next_panel;
   size_t fetched = 0;
@@ -170,10 +169,10 @@ INLINE void multiply_packed(tile_size size, const pdrt_cpu_strip *strip, size_t 
         fetched += LINE;
       }
       left -= steps;
-      const char *end = b + steps * size.vectors * VECTOR_BYTES;
+      const char *end = b + steps * size.vectors * SIMD_BYTES;
       do {
         vector panel_row[TILE_VECTORS];
-        UNROLLED for (int v = 0; v < size.vectors; v++, b += VECTOR_BYTES) panel_row[v] = load(b);
+        UNROLLED for (int v = 0; v < size.vectors; v++, b += SIMD_BYTES) panel_row[v] = load(b);
         extend_chains(chains, size, a, a_row_step, panel_row);
         __builtin_prefetch(ahead, 0, 2);
         a += a_step;
@@ -222,17 +221,16 @@ static void multiply(const pdrt_cpu_strip *strip) {
 }
 
 /* Reads up to LANES columns of b over up to LANES steps of k, as a register for each step. */
-INLINE void load_square(vector square[LANES], const char *b, size_t column_step, size_t columns,
-                        size_t depth) {
-  lane_mask mask = first_lanes(depth);
+SIMD_FUNCTION void load_square(vector square[LANES], const char *b, size_t column_step,
+                               size_t columns, size_t depth) {
   UNROLLED for (size_t i = 0; i < LANES; i++, b += column_step) {
-    square[i] = i >= columns ? (vector){0} : depth == LANES ? load(b) : load_part(b, mask);
+    square[i] = i >= columns ? (vector){0} : depth == LANES ? load(b) : load_part(b, depth);
   }
   transpose(square);
 }
 
-INLINE void pack_square(char *target, size_t step, const char *b, size_t column_step,
-                        size_t columns, size_t depth) {
+SIMD_FUNCTION void pack_square(char *target, size_t step, const char *b, size_t column_step,
+                               size_t columns, size_t depth) {
   vector square[LANES];
   load_square(square, b, column_step, columns, depth);
   UNROLLED for (size_t i = 0; i < LANES; i++, target += step) {
@@ -240,13 +238,14 @@ INLINE void pack_square(char *target, size_t step, const char *b, size_t column_
   }
 }
 
-static NOINLINE void pack_whole_square(char *target, size_t step, const char *b,
-                                       size_t column_step) {
+/* Code on squares is kept out of its loops, where the compiler would hold a pointer to every
+ * column, mostly on the stack. */
+SIMD_OUTLINED void pack_whole_square(char *target, size_t step, const char *b, size_t column_step) {
   pack_square(target, step, b, column_step, LANES, LANES);
 }
 
 static void pack_transposed(const pdrt_cpu_strip *strip, const char *b, size_t column_step) {
-  const size_t step = vectors_of(strip->columns) * VECTOR_BYTES, depth = strip->depth;
+  const size_t step = vectors_of(strip->columns) * SIMD_BYTES, depth = strip->depth;
   for (size_t column = 0; column < strip->columns; column += LANES) {
     size_t columns = smaller(strip->columns - column, LANES);
     const char *source = b + column * column_step;
@@ -257,15 +256,16 @@ static void pack_transposed(const pdrt_cpu_strip *strip, const char *b, size_t c
       } else {
         pack_square(target, step, source, column_step, columns, smaller(depth - done, LANES));
       }
-      source += VECTOR_BYTES;
+      source += SIMD_BYTES;
       target += LANES * step;
     }
   }
 }
 
-INLINE void extend_by_square(const pdrt_cpu_strip *strip, char *chain, const char *a, size_t a_step,
-                             const char *b, size_t column_step, size_t columns, size_t depth) {
-  const size_t step = vectors_of(strip->columns) * VECTOR_BYTES;
+SIMD_FUNCTION void extend_by_square(const pdrt_cpu_strip *strip, char *chain, const char *a,
+                                    size_t a_step, const char *b, size_t column_step,
+                                    size_t columns, size_t depth) {
+  const size_t step = vectors_of(strip->columns) * SIMD_BYTES;
   vector square[LANES];
   load_square(square, b, column_step, columns, depth);
   for (size_t left = strip->rows; left > 0; left--, a += strip->a.row_step, chain += step) {
@@ -278,14 +278,14 @@ INLINE void extend_by_square(const pdrt_cpu_strip *strip, char *chain, const cha
   }
 }
 
-static NOINLINE void extend_by_whole_square(const pdrt_cpu_strip *strip, char *chain, const char *a,
-                                            const char *b, size_t column_step) {
+SIMD_OUTLINED void extend_by_whole_square(const pdrt_cpu_strip *strip, char *chain, const char *a,
+                                          const char *b, size_t column_step) {
   extend_by_square(strip, chain, a, ELEMENT_BYTES, b, column_step, LANES, LANES);
 }
 
-static NOINLINE void extend_by_any_square(const pdrt_cpu_strip *strip, char *chain, const char *a,
-                                          const char *b, size_t column_step, size_t columns,
-                                          size_t depth) {
+SIMD_OUTLINED void extend_by_any_square(const pdrt_cpu_strip *strip, char *chain, const char *a,
+                                        const char *b, size_t column_step, size_t columns,
+                                        size_t depth) {
   extend_by_square(strip, chain, a, strip->a.column_step, b, column_step, columns, depth);
 }
 
@@ -293,7 +293,7 @@ static NOINLINE void extend_by_any_square(const pdrt_cpu_strip *strip, char *cha
 static void extend_transposed(const pdrt_cpu_strip *given, const char *b, size_t column_step) {
   const pdrt_cpu_strip strip = *given;
   const size_t a_step = strip.a.column_step;
-  memset(strip.chains, 0, strip.rows * vectors_of(strip.columns) * VECTOR_BYTES);
+  memset(strip.chains, 0, strip.rows * vectors_of(strip.columns) * SIMD_BYTES);
   for (size_t done = 0; done < strip.depth; done += LANES) {
     const size_t depth = smaller(strip.depth - done, LANES);
     const char *a = strip.a.address + done * a_step;
