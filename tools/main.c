@@ -13,6 +13,7 @@ typedef struct subcommand {
 static const subcommand subcommands[] = {
     {"info", "List the backends, their devices and the settings in force", command_info},
     {"plan", "Give buffers their offsets in one arena, as low as possible", command_plan},
+    {"check", "Check a backend against the rules of the plugin ABI", command_check},
 };
 
 enum { SUBCOMMAND_COUNT = sizeof subcommands / sizeof subcommands[0] };
