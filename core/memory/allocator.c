@@ -128,16 +128,25 @@ typedef struct block_goal {
   pdrt_block *block;
 } block_goal;
 
+/* In the order that they are tried: each disturbs other streams, or costs, more than the last. */
+typedef enum remedy { SETTLE, ABSORB, POOL, ABSORB_POOLED, GROW, REMEDY_COUNT } remedy;
+
 static pdrt_status attempt_block(pdrt_heap *heap, void *argument) {
   block_goal *goal = argument;
-  for (;;) {
-    pdrt_heap_settle(heap, goal->request);
-    PDRT_TRY(pdrt_heap_take(heap, goal->request, &goal->block));
-    if (goal->block) return PDRT_OK;
-    PDRT_TRY(pdrt_backing_grow(heap, goal->request));
-    PDRT_TRY(pdrt_heap_take(heap, goal->request, &goal->block));
-    if (goal->block) return PDRT_OK;
+  const pdrt_request *request = goal->request;
+  for (remedy next = SETTLE; !goal->block; next = (next + 1) % REMEDY_COUNT) {
+    if (next == SETTLE) {
+      pdrt_heap_settle(heap);
+    } else if (next == POOL) {
+      pdrt_heap_pool(heap, pdrt_heap_shelf_for(heap, request));
+    } else if (next == GROW) {
+      PDRT_TRY(pdrt_backing_grow(heap, request));
+    } else {
+      pdrt_heap_absorb(heap, pdrt_heap_shelf_for(heap, request));
+    }
+    PDRT_TRY(pdrt_heap_take(heap, request, &goal->block));
   }
+  return PDRT_OK;
 }
 
 static pdrt_status take_slowly(pdrt_memory *memory, pdrt_heap *heap, const pdrt_request *request,
@@ -162,9 +171,10 @@ pdrt_status pdrt_memory_take(pdrt_memory *memory, pdrt_heap *heap, const pdrt_re
 
 static pdrt_status attempt_limit(pdrt_heap *heap, void *goal) {
   size_t limit = *(size_t *)goal;
-  pdrt_heap_settle(heap, NULL);
+  pdrt_heap_settle(heap);
+  pdrt_heap_pool(heap, NULL);
   if (heap->counts.reserved > limit) {
-    PDRT_TRY(pdrt_backing_shrink(heap, heap->counts.reserved - limit));
+    PDRT_TRY(pdrt_backing_shrink(heap, &heap->idle, heap->counts.reserved - limit));
   }
   if (heap->counts.reserved > limit) return PDRT_OUT_OF_MEMORY;
   heap->counts.limit = limit;
@@ -178,8 +188,9 @@ pdrt_status pdrt_memory_set_limit(pdrt_memory *memory, size_t limit) {
 
 static pdrt_status attempt_trim(pdrt_heap *heap, void *goal) {
   (void)goal;
-  pdrt_heap_settle(heap, NULL);
-  pdrt_status status = pdrt_backing_shrink(heap, SIZE_MAX);
+  pdrt_heap_settle(heap);
+  pdrt_heap_pool(heap, NULL);
+  pdrt_status status = pdrt_backing_shrink(heap, &heap->idle, SIZE_MAX);
   pdrt_heap_free_spares(heap);
   return status;
 }

@@ -118,7 +118,7 @@ static void add_gap(pdrt_heap *heap, pdrt_block *block) {
 
 /* ---- Shrinking ---- */
 
-/* Takes up to `wanted` bytes of whole pages off the top of an idle block, or a whole segment.
+/* Takes up to `wanted` bytes of whole pages off the top of a free block, or a whole segment.
  * Returns NULL if it holds neither. Uses two spares. */
 static pdrt_block *cut_out(pdrt_heap *heap, pdrt_block *block, size_t wanted) {
   if (!block->segment->is_range) {
@@ -133,13 +133,14 @@ static pdrt_block *cut_out(pdrt_heap *heap, pdrt_block *block, size_t wanted) {
   size_t bytes = wanted < whole ? pdrt_round_up(wanted, page) : whole;
   head += whole - bytes;
 
+  pdrt_shelf *shelf = block->shelf;
   pdrt_shelf_remove(block);
   if (head) {
     pdrt_block *pages = pdrt_heap_split(heap, block, head);
-    pdrt_shelf_insert(&heap->idle, block);
+    pdrt_shelf_insert(shelf, block);
     block = pages;
   }
-  if (block->size > bytes) pdrt_shelf_insert(&heap->idle, pdrt_heap_split(heap, block, bytes));
+  if (block->size > bytes) pdrt_shelf_insert(shelf, pdrt_heap_split(heap, block, bytes));
   return block;
 }
 
@@ -155,23 +156,32 @@ static void give_back(pdrt_heap *heap, pdrt_block *block) {
   add_gap(heap, block);
 }
 
-/* Small holes go first, since large ones can serve more requests. `spared` stays mapped. */
-static pdrt_status shrink_around(pdrt_heap *heap, size_t wanted, const run *spared) {
-  pdrt_status status = PDRT_OK;
-  pdrt_block *leaving = NULL;
-  pdrt_block *block = pdrt_shelf_first_from(&heap->idle, 0);
-  for (pdrt_block *next; block && wanted; block = next) {
+/* Small holes go first, since large ones can serve more requests. */
+static pdrt_status cut_from_shelf(pdrt_heap *heap, pdrt_shelf *shelf, const run *spared,
+                                  size_t *wanted, pdrt_block **leaving) {
+  pdrt_block *block = pdrt_shelf_first_from(shelf, 0);
+  for (pdrt_block *next; block && *wanted; block = next) {
     next = pdrt_shelf_next(block);
     uintptr_t address = (uintptr_t)block->address;
     if (spared->begin <= address && address < spared->end) continue;
-    status = pdrt_heap_stock(heap, 2);
-    if (status != PDRT_OK) break;
-    pdrt_block *cut = cut_out(heap, block, wanted);
+    if (!pdrt_shelf_is_finished(block)) continue;
+    PDRT_TRY(pdrt_heap_stock(heap, 2));
+    pdrt_block *cut = cut_out(heap, block, *wanted);
     if (!cut) continue;
     cut->state = PDRT_BLOCK_MOVING;
-    pdrt_block_push(&leaving, cut);
+    pdrt_block_push(leaving, cut);
     pdrt_heap_subtract_memory(heap, cut->size);
-    wanted -= lesser(wanted, cut->size);
+    *wanted -= lesser(*wanted, cut->size);
+  }
+  return PDRT_OK;
+}
+
+static pdrt_status shrink_around(pdrt_heap *heap, pdrt_shelf *shelf, size_t wanted,
+                                 const run *spared) {
+  pdrt_block *leaving = NULL;
+  pdrt_status status = cut_from_shelf(heap, &heap->idle, spared, &wanted, &leaving);
+  if (status == PDRT_OK && shelf != &heap->idle) {
+    status = cut_from_shelf(heap, shelf, spared, &wanted, &leaving);
   }
   for (pdrt_block *next; leaving; leaving = next) {
     next = leaving->next;
@@ -180,8 +190,8 @@ static pdrt_status shrink_around(pdrt_heap *heap, size_t wanted, const run *spar
   return status;
 }
 
-pdrt_status pdrt_backing_shrink(pdrt_heap *heap, size_t bytes) {
-  pdrt_status status = shrink_around(heap, bytes, &(run){0});
+pdrt_status pdrt_backing_shrink(pdrt_heap *heap, pdrt_shelf *shelf, size_t bytes) {
+  pdrt_status status = shrink_around(heap, shelf, bytes, &(run){0});
   for (pdrt_block *gap = heap->gaps, *next; gap; gap = next) {
     next = gap->next;
     if (!pdrt_block_fills_segment(gap)) continue;
@@ -262,35 +272,39 @@ static pdrt_status grow_by_pages(pdrt_heap *heap, size_t size, pdrt_shelf *shelf
     shortfall = best.cost;
   }
   size_t reserved = heap->counts.reserved;
-  PDRT_TRY(shrink_around(heap, shortfall, &best));
+  PDRT_TRY(shrink_around(heap, shelf, shortfall, &best));
   return heap->counts.reserved < reserved ? PDRT_OK : PDRT_OUT_OF_MEMORY;
 }
 
 /* ---- Growing by segments ---- */
 
-static pdrt_status add_segment(pdrt_heap *heap, size_t bytes) {
+static pdrt_status add_segment(pdrt_heap *heap, size_t bytes, pdrt_shelf *shelf) {
   pdrt_block *block;
   PDRT_TRY(open_segment(heap, bytes, false, &block));
-  pdrt_heap_add_memory(heap, block, &heap->idle);
+  pdrt_heap_add_memory(heap, block, shelf);
   return PDRT_OK;
 }
 
-static pdrt_status grow_by_segment(pdrt_heap *heap, size_t size) {
+static pdrt_status grow_by_segment(pdrt_heap *heap, size_t size, pdrt_shelf *shelf) {
   size_t bytes = pdrt_round_up(size, PDRT_HEAP_SMALL_SEGMENT);
-  if (bytes > room(heap)) PDRT_TRY(pdrt_backing_shrink(heap, bytes - room(heap)));
+  if (bytes > room(heap)) PDRT_TRY(pdrt_backing_shrink(heap, shelf, bytes - room(heap)));
   if (size > room(heap)) return PDRT_OUT_OF_MEMORY;
-  pdrt_status status = add_segment(heap, lesser(bytes, room(heap) & ~(heap->alignment - 1)));
+  pdrt_status status = add_segment(heap, lesser(bytes, room(heap) & ~(heap->alignment - 1)), shelf);
   if (status != PDRT_OUT_OF_MEMORY) return status;
-  PDRT_TRY(pdrt_backing_shrink(heap, SIZE_MAX));
-  return add_segment(heap, size);
+  PDRT_TRY(pdrt_backing_shrink(heap, shelf, SIZE_MAX));
+  return add_segment(heap, size, shelf);
 }
 
 pdrt_status pdrt_backing_grow(pdrt_heap *heap, const pdrt_request *request) {
-  if (request->bytes > PDRT_HEAP_MAX_BYTES) return PDRT_OUT_OF_MEMORY;
+  pdrt_shelf *shelf = pdrt_heap_shelf_for(heap, request);
+  if (request->bytes > PDRT_HEAP_MAX_BYTES) {
+    PDRT_TRY(pdrt_backing_shrink(heap, shelf, SIZE_MAX));
+    return PDRT_OUT_OF_MEMORY;
+  }
   size_t size = pdrt_round_up(request->bytes, heap->alignment);
   if (heap->page_bytes) {
-    pdrt_status status = grow_by_pages(heap, size, pdrt_heap_shelf_for(heap, request));
+    pdrt_status status = grow_by_pages(heap, size, shelf);
     if (status != PDRT_OUT_OF_MEMORY) return status;
   }
-  return grow_by_segment(heap, size);
+  return grow_by_segment(heap, size, shelf);
 }

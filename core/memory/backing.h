@@ -11,8 +11,9 @@
  * caller tries to take again after each. Fails with PDRT_OUT_OF_MEMORY when no step is left. */
 pdrt_status pdrt_backing_grow(pdrt_heap *heap, const pdrt_request *request);
 
-/* Gives back idle memory until at least `bytes` have gone or there is no more. */
-pdrt_status pdrt_backing_shrink(pdrt_heap *heap, size_t bytes);
+/* Gives back finished memory, from the idle shelf and then `shelf`, until at least `bytes` have
+ * gone or there is no more. */
+pdrt_status pdrt_backing_shrink(pdrt_heap *heap, pdrt_shelf *shelf, size_t bytes);
 
 /* Gives back everything, in use or not. Needs no lock. */
 void pdrt_backing_destroy(pdrt_heap *heap);

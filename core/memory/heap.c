@@ -115,23 +115,29 @@ static void set_owner(pdrt_block *block, const char *owner) {
 
 /* ---- Shelving ---- */
 
-/* Merges a block with the neighbours that are idle or on `shelf`. The whole goes to `shelf` if any
- * part has a stamp, and to the idle one if not. */
-static inline void shelve(pdrt_heap *heap, pdrt_block *block, pdrt_shelf *shelf, uint64_t stamp) {
-  while (pdrt_heap_can_use(heap, block->above, shelf)) {
+static inline bool can_merge(const pdrt_heap *heap, const pdrt_block *block,
+                             const pdrt_shelf *shelf, bool absorbs_idle) {
+  if (absorbs_idle) return pdrt_heap_can_use(heap, block, shelf);
+  return block && block->state == PDRT_BLOCK_FREE && block->shelf == shelf;
+}
+
+/* Merges a block with its neighbours on the shelf. The whole has the latest of their stamps. */
+static inline void shelve(pdrt_heap *heap, pdrt_block *block, pdrt_shelf *shelf, uint64_t stamp,
+                          bool absorbs_idle) {
+  if (stamp > shelf->last_stamp) shelf->last_stamp = stamp;
+  while (can_merge(heap, block->above, shelf, absorbs_idle)) {
     pdrt_shelf_remove(block->above);
     if (block->above->stamp > stamp) stamp = block->above->stamp;
     pdrt_heap_join(heap, block);
   }
-  while (pdrt_heap_can_use(heap, block->below, shelf)) {
+  while (can_merge(heap, block->below, shelf, absorbs_idle)) {
     block = block->below;
     pdrt_shelf_remove(block);
     if (block->stamp > stamp) stamp = block->stamp;
     pdrt_heap_join(heap, block);
   }
   block->stamp = stamp;
-  if (stamp > shelf->last_stamp) shelf->last_stamp = stamp;
-  pdrt_shelf_insert(stamp ? shelf : &heap->idle, block);
+  pdrt_shelf_insert(shelf, block);
 }
 
 void pdrt_heap_add_memory(pdrt_heap *heap, pdrt_block *block, pdrt_shelf *shelf) {
@@ -139,7 +145,7 @@ void pdrt_heap_add_memory(pdrt_heap *heap, pdrt_block *block, pdrt_shelf *shelf)
   counts->backend_allocations++;
   count_up(&counts->reserved, &counts->peak_reserved, block->size);
   counts->cached += block->size;
-  shelve(heap, block, shelf, 0);
+  shelve(heap, block, shelf, 0, true);
   notify(heap);
 }
 
@@ -168,7 +174,7 @@ static inline bool try_to_cache(pdrt_heap *heap, pdrt_block *block) {
   if (stamp && shelf == &heap->idle) return false;
   if (!stamp_covers_uses(block)) return false;
   count_up(&heap->counts.cached, &heap->counts.peak_cached, block->size);
-  shelve(heap, block, shelf, stamp);
+  shelve(heap, block, shelf, stamp, false);
   return true;
 }
 
@@ -203,14 +209,9 @@ static pdrt_block *search_whole_shelf(const pdrt_shelf *shelf, size_t size) {
   return block;
 }
 
-static inline pdrt_block *smaller(pdrt_block *a, pdrt_block *b) {
-  return !a || (b && b->size < a->size) ? b : a;
-}
-
-static inline pdrt_block *find_hole(const pdrt_heap *heap, const pdrt_shelf *shelf, size_t size) {
-  pdrt_block *hole = smaller(pdrt_shelf_find(shelf, size), pdrt_shelf_find(&heap->idle, size));
-  if (hole && !would_strand_segment(hole, size)) return hole;
-  return smaller(search_whole_shelf(shelf, size), search_whole_shelf(&heap->idle, size));
+static inline pdrt_block *find_hole(const pdrt_shelf *shelf, size_t size) {
+  pdrt_block *hole = pdrt_shelf_find(shelf, size);
+  return hole && !would_strand_segment(hole, size) ? hole : search_whole_shelf(shelf, size);
 }
 
 static pdrt_status add_shelf(pdrt_heap *heap, pdrt_track *track) {
@@ -263,7 +264,8 @@ pdrt_status pdrt_heap_take(pdrt_heap *heap, const pdrt_request *request, pdrt_bl
   if (request->bytes > PDRT_HEAP_MAX_BYTES) return PDRT_OK;
   size_t size = pdrt_round_up(request->bytes, heap->alignment);
   pdrt_shelf *shelf = pdrt_heap_shelf_for(heap, request);
-  pdrt_block *block = find_hole(heap, shelf, size);
+  pdrt_block *block = find_hole(shelf, size);
+  if (!block) block = find_hole(&heap->idle, size);
   if (!block) return PDRT_OK;
 
   pdrt_shelf_remove(block);
@@ -276,7 +278,7 @@ pdrt_status pdrt_heap_take(pdrt_heap *heap, const pdrt_request *request, pdrt_bl
 
 /* ---- Settling ---- */
 
-static void settle_pending(pdrt_heap *heap) {
+void pdrt_heap_settle(pdrt_heap *heap) {
   pdrt_block *block = heap->pending;
   heap->pending = NULL;
   for (pdrt_block *next; block; block = next) {
@@ -292,32 +294,42 @@ static void settle_pending(pdrt_heap *heap) {
   heap->pending_allowance = 2 * heap->pending_count + LEAST_PENDING_ALLOWANCE;
 }
 
-/* Blocks leave the shelf before any is shelved again, since merging would upset the walk. */
-static void settle_shelf(pdrt_heap *heap, pdrt_shelf *shelf, bool is_favoured) {
+static bool is_finished(const pdrt_heap *heap, const pdrt_block *block) {
+  (void)heap;
+  return pdrt_shelf_is_finished(block);
+}
+
+static bool touches_idle(const pdrt_heap *heap, const pdrt_block *block) {
+  return pdrt_heap_can_use(heap, block->below, NULL) || pdrt_heap_can_use(heap, block->above, NULL);
+}
+
+/* The chosen blocks all leave before any is shelved again, since merging would upset the walk. */
+static void move_blocks(pdrt_heap *heap, pdrt_shelf *from, pdrt_shelf *to,
+                        bool (*is_chosen)(const pdrt_heap *heap, const pdrt_block *block)) {
   pdrt_block *moving = NULL;
-  for (pdrt_block *block = pdrt_shelf_first_from(shelf, 0), *next; block; block = next) {
+  for (pdrt_block *block = pdrt_shelf_first_from(from, 0), *next; block; block = next) {
     next = pdrt_shelf_next(block);
-    if (pdrt_track_reached(shelf->track, block->stamp)) block->stamp = 0;
-    if (block->stamp && !is_favoured) continue;
+    if (!is_chosen(heap, block)) continue;
     pdrt_shelf_remove(block);
     block->state = PDRT_BLOCK_MOVING;
     pdrt_block_push(&moving, block);
   }
   for (pdrt_block *block = moving, *next; block; block = next) {
     next = block->next;
-    shelve(heap, block, block->stamp ? shelf : &heap->idle, block->stamp);
+    shelve(heap, block, to, to == from ? block->stamp : 0, true);
   }
 }
 
-void pdrt_heap_settle(pdrt_heap *heap, const pdrt_request *request) {
-  pdrt_shelf *favoured =
-      request && !request->needs_idle ? shelf_of_track(heap, request->track) : NULL;
-  settle_pending(heap);
+void pdrt_heap_pool(pdrt_heap *heap, const pdrt_shelf *kept) {
   for (size_t i = 0; i < heap->shelf_capacity; i++) {
     pdrt_shelf *shelf = heap->shelves[i];
-    if (shelf && shelf != favoured) settle_shelf(heap, shelf, false);
+    if (shelf && shelf != kept) move_blocks(heap, shelf, &heap->idle, is_finished);
   }
-  if (favoured) settle_shelf(heap, favoured, true);
+}
+
+void pdrt_heap_absorb(pdrt_heap *heap, pdrt_shelf *shelf) {
+  if (shelf != &heap->idle && heap->idle.filled_words)
+    move_blocks(heap, shelf, shelf, touches_idle);
 }
 
 /* The latest count on the track that any released block waits for. */

@@ -1,8 +1,10 @@
 /* A heap is the cache of one kind of memory.
  *
- * A released block goes to the idle shelf if nothing uses it any more, and to the shelf of the
- * track that it was allocated on if only that track does: later work there is ordered after it
- * anyway. Otherwise it is pending until the heap is next settled.
+ * A released block goes back to the shelf of the track that it was allocated on, where later work
+ * is ordered after its uses anyway. It is pending instead while other tracks use it. A request
+ * looks at its own track's shelf and then at the idle one, and only a miss moves finished blocks
+ * from one shelf to another. So one stream sees one shelf, and a busy stream, whose merged blocks
+ * may never be finished, takes on no more memory than it needs.
  *
  * Lock order: `backing_mutex`, then `mutex`. The backend is never called under `mutex`, and neither
  * is held across a wait for work or a reclaimer. The functions here need `mutex` held, unless they
@@ -40,8 +42,8 @@ typedef struct pdrt_heap {
   pdrt_block *pending;
   size_t pending_count;
   size_t pending_allowance; /* at this count the next allocation settles the heap first */
-  /* Threads that are waiting for the heap to become idle. While there are any, a released block
-   * does not go to a track's shelf, where it would tie up its idle neighbours anew. */
+  /* Threads that are waiting for the shelves' work to finish. While there are any, a released block
+   * does not go to a track's shelf, where it would make its neighbours busy again. */
   unsigned pressure;
   size_t buffer_count; /* the heap holds the context's owner on behalf of all its buffers */
   pdrt_address_table addresses;
@@ -77,9 +79,14 @@ static inline pdrt_shelf *pdrt_heap_shelf_for(pdrt_heap *heap, const pdrt_reques
 /* Takes back a live block, whose `stamp` and buffer's record say what may still use it. */
 void pdrt_heap_give(pdrt_heap *heap, pdrt_block *block);
 
-/* Moves on the blocks whose work is known to have finished. Those that can serve `request`, if it
- * is not NULL, then merge with their idle neighbours. */
-void pdrt_heap_settle(pdrt_heap *heap, const pdrt_request *request);
+/* Shelves the pending blocks whose other uses are known to have finished. */
+void pdrt_heap_settle(pdrt_heap *heap);
+
+/* Makes idle the blocks that are known to be finished with, on all shelves but `kept` (or NULL). */
+void pdrt_heap_pool(pdrt_heap *heap, const pdrt_shelf *kept);
+
+/* Merges a shelf's blocks with their idle neighbours. */
+void pdrt_heap_absorb(pdrt_heap *heap, pdrt_shelf *shelf);
 
 /* Learns how far the work that released blocks wait for has got, or if `wait`, waits for it all.
  * Returns a device's error. Call it with no lock held. */

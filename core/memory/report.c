@@ -24,7 +24,7 @@ static size_t largest_on_shelf(const pdrt_shelf *shelf) {
 pdrt_memory_statistics pdrt_report_statistics(pdrt_heap *heap) {
   (void)pdrt_heap_follow_work(heap, false);
   pthread_mutex_lock(&heap->mutex);
-  pdrt_heap_settle(heap, NULL);
+  pdrt_heap_settle(heap);
   pdrt_memory_statistics statistics = heap->counts;
   statistics.largest_hole = largest_on_shelf(&heap->idle);
   for (size_t i = 0; i < heap->shelf_capacity; i++) {

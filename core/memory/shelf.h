@@ -19,7 +19,8 @@ typedef struct pdrt_shelf {
   uint64_t filled_words;
   /* No block here has a later stamp. */
   uint64_t last_stamp;
-  /* The track whose work may still use these blocks, or NULL if none does. */
+  /* The track whose work may still use these blocks; NULL for the idle shelf, whose stamps are 0.
+   */
   pdrt_track *track;
   uint64_t filled_bins[PDRT_SHELF_WORDS];
   pdrt_block *bins[PDRT_SHELF_BINS];
@@ -63,6 +64,11 @@ static inline pdrt_block *pdrt_shelf_first_from(const pdrt_shelf *shelf, uint32_
 /* Goes through a shelf from small bins to large. */
 static inline pdrt_block *pdrt_shelf_next(const pdrt_block *block) {
   return block->next ? block->next : pdrt_shelf_first_from(block->shelf, block->bin + 1);
+}
+
+/* Whether all work on a shelved block is known to have finished. */
+static inline bool pdrt_shelf_is_finished(const pdrt_block *block) {
+  return !block->stamp || pdrt_track_reached(block->shelf->track, block->stamp);
 }
 
 /* A close fit, in constant time. It may miss a block in a crowded bin. */
