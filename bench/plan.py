@@ -1,8 +1,8 @@
 """Measures `pdrt plan` beside omnimalloc, on one thread each and in turn on every input.
 
-Needs `pip install omnimalloc`. DATA is a folder with hard/, models/ and steps/, which hold CSV files
-of id,lower,upper,size. Times leave out reading and writing files on both sides; pdrt's include its
-checker, and are those of a fresh process.
+Needs `pip install omnimalloc`. DATA is a folder with hard/, models/ and steps/, which hold CSV
+files of id,lower,upper,size. Times leave out reading and writing files on both sides; pdrt's
+include its checker, and are those of a fresh process.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ import omnimalloc
 import plan_instances
 from omnimalloc import _cpp as native
 from omnimalloc.allocators import supermalloc
+from omnimalloc.benchmark.sources import PinwheelSource, TilingSource
 from omnimalloc.common.constants import DEFAULT_WORK_BUDGET
 from plan_instances import CAPACITY, Buffer
 
@@ -49,6 +50,10 @@ def run_pdrt(program: Path, buffers: list[Buffer], *flags: str) -> Run:
 
 def allocations_of(buffers: list[Buffer]) -> list[Any]:
     return [omnimalloc.Allocation(i, b.size, b.lower, b.upper) for i, b in enumerate(buffers)]
+
+
+def buffers_of(allocations: Iterable[Any]) -> list[Buffer]:
+    return [Buffer(one.start, one.end, one.size) for one in allocations]
 
 
 def run_peer_greedy(buffers: list[Buffer]) -> Run:
@@ -138,6 +143,9 @@ def measure_generated(options: argparse.Namespace) -> None:
         for count in (150, 300)
         for name, shape in SHAPES.items()
     }
+    for source in (TilingSource, PinwheelSource):
+        made = (source(300, capacity=CAPACITY, seed=seed).get_allocations() for seed in seeds)
+        rows[source.__name__] = [buffers_of(allocations) for allocations in made]
     compare_searches(options, rows)
 
 

@@ -34,9 +34,10 @@ static void note_interrupt(int signal_number) {
   interrupted = 1;
 }
 
-/* The handler stays, because tools such as timeout(1) send their signal twice. */
+/* The handler stays, because tools such as timeout(1) send their signal twice. Calls are not
+ * restarted, so a signal still ends a wait on a pipe. */
 static void catch_interrupts(void) {
-  struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+  struct sigaction action = {.sa_handler = note_interrupt};
   sigaction(SIGINT, &action, NULL);
   sigaction(SIGTERM, &action, NULL);
 }

@@ -65,8 +65,8 @@ typedef struct pdrt_packing_options {
    * grows in line with the input and keeps the whole call near-linear; 1 skips the search. Hard
    * inputs want 10^9 or PDRT_PACKING_UNLIMITED. */
   uint64_t effort;
-  /* Called in the caller's thread once there is a plan, and then every few milliseconds. Returning
-   * false ends the work with the best plan so far. */
+  /* Called in the caller's thread after each greedy pass, and then every few milliseconds.
+   * Returning false ends the work with the best plan so far. */
   bool (*progress)(void *user, const pdrt_packing_result *so_far);
   void *user;
 } pdrt_packing_options;
