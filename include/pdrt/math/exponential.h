@@ -79,7 +79,8 @@ PDRT_MATH_FUNCTION lane_float LANE_FLOAT(sigmoid)(lane_float x) {
 PDRT_MATH_FUNCTION lane_float LANE_FLOAT(tanh)(lane_float x) {
   const float terms[] = {-0.33333185f, 0.13320993f, -0.051018596f};
   lane_float magnitude = lane_lesser(9.5f, lane_abs(x));
-  lane_float rounded = lane_fma(magnitude, 2.0f * LANE_LOG2_E, LANE_ROUNDER);
+  /* The offset keeps r mostly positive, so that the numerator loses little to cancellation. */
+  lane_float rounded = lane_fma(magnitude - 0.09f, 2.0f * LANE_LOG2_E, LANE_ROUNDER);
   lane_float k = rounded - LANE_ROUNDER;
   lane_float r = lane_fma(k, -0.5f * LANE_LN2_HIGH, magnitude);
   lane_float square = r * r;
