@@ -1,0 +1,82 @@
+#include "gpu/compiler.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "gpu/library.h"
+
+const char *gpu_compiler_open(gpu_compiler *compiler, const char *file, const char *prefix,
+                              const char *image_word) {
+  char get_size[32], get_image[32];
+  snprintf(get_size, sizeof get_size, "Get%sSize", image_word);
+  snprintf(get_image, sizeof get_image, "Get%s", image_word);
+  gpu_symbol symbols[] = {{"Version", &compiler->version},
+                          {"GetErrorString", &compiler->result_name},
+                          {"CreateProgram", &compiler->create},
+                          {"CompileProgram", &compiler->compile},
+                          {"GetProgramLogSize", &compiler->log_size},
+                          {"GetProgramLog", &compiler->log},
+                          {get_size, &compiler->image_size},
+                          {get_image, &compiler->image},
+                          {"DestroyProgram", &compiler->destroy}};
+  char names[GPU_COUNT_OF(symbols)][48];
+  for (size_t i = 0; i < GPU_COUNT_OF(symbols); i++) {
+    snprintf(names[i], sizeof names[i], "%s%s", prefix, symbols[i].name);
+    symbols[i].name = names[i];
+  }
+  const char *reason = NULL;
+  compiler->library = gpu_library_open(file, symbols, GPU_COUNT_OF(symbols), &reason);
+  return reason;
+}
+
+const char *gpu_compiler_path(const gpu_compiler *compiler) {
+  struct link_map *map = NULL;
+  return dlinfo(compiler->library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
+}
+
+static pdrt_status fail_to_compile(const pdrt_backend_host *host, const gpu_compiler *compiler,
+                                   void *program, int result) {
+  size_t size = 0;
+  char *log = NULL;
+  if (program && compiler->log_size(program, &size) == 0 && size) log = host->allocate(size + 1);
+  if (log) compiler->log(program, log);
+  pdrt_status status =
+      host->fail(PDRT_DEVICE_ERROR, "%s could not compile a kernel: %s\n%s",
+                 gpu_compiler_path(compiler), compiler->result_name(result), log ? log : "");
+  if (log) host->free(log);
+  return status;
+}
+
+static pdrt_status build(const pdrt_backend_host *host, const gpu_compiler *compiler, void *program,
+                         gpu_image *out_image) {
+  const char *options[GPU_COMPILER_MAX_OPTIONS];
+  memcpy(options, compiler->options, sizeof options);
+  int option_count = 0;
+  while (options[option_count]) option_count++;
+
+  gpu_image image = {0};
+  int result = compiler->compile(program, option_count, options);
+  if (!result) result = compiler->image_size(program, &image.size);
+  if (result) return fail_to_compile(host, compiler, program, result);
+  image.bytes = host->allocate(image.size);
+  if (!image.bytes) return PDRT_OUT_OF_HOST_MEMORY;
+  result = compiler->image(program, image.bytes);
+  if (result) {
+    host->free(image.bytes);
+    return fail_to_compile(host, compiler, program, result);
+  }
+  *out_image = image;
+  return PDRT_OK;
+}
+
+pdrt_status gpu_compiler_run(const pdrt_backend_host *host, const gpu_compiler *compiler,
+                             const char *source, gpu_image *out_image) {
+  void *program = NULL;
+  int result = compiler->create(&program, source, "pdrt_kernel", 0, NULL, NULL);
+  if (result) return fail_to_compile(host, compiler, NULL, result);
+  pdrt_status status = build(host, compiler, program, out_image);
+  compiler->destroy(&program);
+  return status;
+}
