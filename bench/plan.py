@@ -144,7 +144,7 @@ def measure_generated(options: argparse.Namespace) -> None:
         for name, shape in SHAPES.items()
     }
     for source in (TilingSource, PinwheelSource):
-        made = (source(300, capacity=CAPACITY, seed=seed).get_allocations() for seed in seeds)
+        made = (source(301, capacity=CAPACITY, seed=seed).get_allocations() for seed in seeds)
         rows[source.__name__] = [buffers_of(allocations) for allocations in made]
     compare_searches(options, rows)
 
