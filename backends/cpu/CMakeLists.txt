@@ -51,6 +51,4 @@ function(pdrt_cpu_add_isa_sources name)
 endfunction()
 
 add_subdirectory(matmul)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/kernel/CMakeLists.txt)
-  add_subdirectory(kernel)
-endif()
+add_subdirectory(kernel)

@@ -10,6 +10,4 @@ target_compile_definitions(test_cpu_fork PRIVATE
   CPU_LIBRARY="$<TARGET_FILE:pdrt_cpu>" GUEST_LIBRARY="$<TARGET_FILE:test_openmp_guest>")
 add_dependencies(test_cpu_fork pdrt_cpu test_openmp_guest)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/kernel/CMakeLists.txt)
-  add_subdirectory(kernel)
-endif()
+add_subdirectory(kernel)

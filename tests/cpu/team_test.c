@@ -155,6 +155,18 @@ static void tasks_past_the_processors_share_threads_and_their_scratch(void **sta
   pdrt_cpu_pages_free(context.scratch, PDRT_CPU_SCRATCH_BYTES);
 }
 
+static void a_resting_team_leaves_every_task_to_the_caller(void **state) {
+  (void)state;
+  pdrt_cpu_team team = {.processors = 2, .resume_at = INT64_MAX};
+  pdrt_cpu_context context = {&team, PDRT_CPU_BASELINE, 2,
+                              pdrt_cpu_pages_allocate(PDRT_CPU_SCRATCH_BYTES)};
+  char *areas[2] = {0};
+  pdrt_cpu_run(&context, 2, note_scratch, areas);
+  assert_true(areas[0] == context.scratch && areas[1] == context.scratch);
+  pdrt_cpu_team_release(&team);
+  pdrt_cpu_pages_free(context.scratch, PDRT_CPU_SCRATCH_BYTES);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_index_gets_a_thread),
@@ -163,6 +175,7 @@ int main(void) {
       cmocka_unit_test(whoever_finds_the_team_busy_works_alone),
       cmocka_unit_test(every_thread_computes_in_the_default_float_mode),
       cmocka_unit_test(tasks_past_the_processors_share_threads_and_their_scratch),
+      cmocka_unit_test(a_resting_team_leaves_every_task_to_the_caller),
   };
   fixture_open(&opened, NULL, "7");
   int failures = cmocka_run_group_tests(tests, NULL, NULL);
