@@ -32,9 +32,8 @@ static double apply_math(unsigned opcode, bool narrow, double a, double b) {
   if (opcode == PDRT_IR_ATAN2) {
     return narrow ? pdrt_math_atan2_f32((float)a, (float)b) : (double)atan2l(a, b);
   }
-  if (opcode == PDRT_IR_POW) {
-    return narrow ? pdrt_math_pow_f32((float)a, (float)b) : (double)powl(a, b);
-  }
+  /* Not powl: glibc's gives infinity for minus infinity to the power -2^63. */
+  if (opcode == PDRT_IR_POW) return narrow ? pdrt_math_pow_f32((float)a, (float)b) : pow(a, b);
   return narrow ? unary_math[opcode].narrow((float)a) : (double)unary_math[opcode].wide(a);
 }
 
