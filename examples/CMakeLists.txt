@@ -1,1 +1,2 @@
 # Host applications, written on the public API alone.
+add_subdirectory(train)

@@ -166,11 +166,14 @@ static pdrt_status lower_matmul(const pdrt_op *op, const pdrt_form *forms,
   return add_commands(operands, &batch, product, lowering);
 }
 
-pdrt_op pdrt_matmul_op(const pdrt_matmul_options *options, pdrt_matmul_key *key) {
-  static const pdrt_op_class class = {"matmul", lower_matmul};
-  *key = (pdrt_matmul_key){options->is_scaled ? options->alpha : 1,
+pdrt_matmul_key pdrt_matmul_key_of(const pdrt_matmul_options *options) {
+  return (pdrt_matmul_key){options->is_scaled ? options->alpha : 1,
                            options->is_scaled ? options->beta : 0, options->transpose_a,
                            options->transpose_b};
+}
+
+pdrt_op pdrt_matmul_op(const pdrt_matmul_key *key) {
+  static const pdrt_op_class class = {"matmul", lower_matmul};
   return (pdrt_op){&class, PDRT_MATMUL_PARAMETER_COUNT, key, sizeof *key};
 }
 
@@ -181,8 +184,8 @@ pdrt_status pdrt_vector_matmul(pdrt_vector *c, pdrt_vector *a, pdrt_vector *b,
   PDRT_REQUIRE(b);
   pdrt_matmul_options given;
   PDRT_TRY(pdrt_options_read("pdrt_matmul_options", options, &given, sizeof given));
-  pdrt_matmul_key key;
-  pdrt_op op = pdrt_matmul_op(&given, &key);
+  pdrt_matmul_key key = pdrt_matmul_key_of(&given);
+  pdrt_op op = pdrt_matmul_op(&key);
   pdrt_argument arguments[] = {{PDRT_ARGUMENT_VECTOR, "c", c, given.c_layout},
                                {PDRT_ARGUMENT_VECTOR, "a", a, given.a_layout},
                                {PDRT_ARGUMENT_VECTOR, "b", b, given.b_layout}};

@@ -14,7 +14,10 @@ typedef struct pdrt_matmul_key {
   uint32_t transpose_a, transpose_b;
 } pdrt_matmul_key;
 
-/* Fills `key` from options that have been read. The operation points to it. */
-pdrt_op pdrt_matmul_op(const pdrt_matmul_options *options, pdrt_matmul_key *key);
+/* The options have passed pdrt_options_read. */
+pdrt_matmul_key pdrt_matmul_key_of(const pdrt_matmul_options *options);
+
+/* The operation points to the key. */
+pdrt_op pdrt_matmul_op(const pdrt_matmul_key *key);
 
 #endif
