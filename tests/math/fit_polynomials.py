@@ -112,9 +112,7 @@ POLYNOMIALS: dict[str, Single | Double] = {
     ),
     "pow": Single(lambda z: (atanh_tail(z) - mp.mpf(2) / 3) / z, lambda z: z * z / 2, 0, 0.0295, 3),
     "sin": odd_tail(mp.sin, 0.8, 3),
-    "cos": Single(
-        lambda z: (mp.cos(mp.sqrt(z)) - 1 + z / 2) / z**2, lambda z: z * z, 0, 0.8**2, 3
-    ),
+    "cos": Single(lambda z: (mp.cos(mp.sqrt(z)) - 1 + z / 2) / z**2, lambda z: z * z, 0, 0.8**2, 3),
     "tan": odd_tail(mp.tan, 0.8, 7),
     "atan": odd_tail(mp.atan, 1, 9),
     "normal_log2": Single(lambda f: mp.log(1 + f, 2) / f, abs, -0.293, 0.4143, 7),

@@ -5,7 +5,7 @@
 #include "simd/math_f64.h"
 #include "simd/simd.h"
 
-enum { SAMPLES = 32768 };
+enum { SAMPLES = 32768, MATH_F64_COUNT = 14, HALF = SIMD_LANES64 };
 
 /* SIMD_LANES32 arguments of each type, twice over. The wide types take two vectors. */
 typedef struct arguments {
@@ -16,7 +16,7 @@ typedef struct arguments {
 } arguments;
 
 /* Lane i of a pair of wide vectors. */
-#define WIDE(pair) (pair)[i / SIMD_LANES64][i % SIMD_LANES64]
+#define WIDE(pair) (pair)[i >= HALF][i % HALF]
 
 static void for_all_arguments(void (*check)(const arguments *)) {
   uint64_t seed = 1;
@@ -63,13 +63,26 @@ static void check_math(const arguments *x) {
   CHECK_BINARY(pow_f32, x->f32, x->other_f32);
   CHECK_UNARY(normal_i32, x->i32);
   CHECK_UNARY(normal_i64, x->i64[0]);
+}
 
-#define CHECK_SLEEF(name) \
-  CHECK(simd_##name##_f64(x->f64[0]), Sleef_cinz_##name##d1_u10purec(x->f64[0][i]))
-  CHECK_SLEEF(cos);
-  CHECK_SLEEF(log);
-  CHECK_SLEEF(sin);
-  CHECK_SLEEF(erf);
+static simd_f64 math_f64(size_t function, simd_f64 a, simd_f64 b) {
+#define ADDRESS_F64(name) simd_##name##_f64,
+  static simd_f64 (*const unary[])(simd_f64) = {UNARY_FUNCTIONS(ADDRESS_F64)};
+  if (function < COUNT_OF(unary)) return unary[function](a);
+  return function == COUNT_OF(unary) ? simd_atan2_f64(a, b) : simd_pow_f64(a, b);
+}
+
+double PDRT_CPU_PER_ISA(one_math_f64)(size_t function, double a, double b) {
+  return math_f64(function, simd_spread_f64(a), simd_spread_f64(b))[0];
+}
+
+/* These have no scalar form, so the baseline stands in for it. */
+static void check_math_f64(const arguments *x) {
+  simd_f64 a = x->f64[0];
+  simd_f64 b = x->other_f64[0];
+  for (size_t function = 0; function < MATH_F64_COUNT; function++) {
+    CHECK(math_f64(function, a, b), one_math_f64_baseline(function, a[i], b[i]));
+  }
 }
 
 #define CHECK_EACH_FLOAT(name)                    \
@@ -107,8 +120,8 @@ static void check_conversions(const arguments *x) {
   CHECK(simd_f32_from_bf16(simd_bf16_from_f32(x->f32)), pdrt_math_round_bf16_f32(x->f32[i]));
   CHECK(simd_f32_from_i64(x->i64[0], x->i64[1]), (float)WIDE(x->i64));
   CHECK(simd_i32_from_i64(x->i64[0], x->i64[1]), (int32_t)WIDE(x->i64));
-  CHECK(simd_i64_from_i32(x->i32, 1), x->i32[SIMD_LANES64 + i]);
-  CHECK(simd_i64_from_f32(x->f32, 1), pdrt_math_i64_from_f32(x->f32[SIMD_LANES64 + i]));
+  CHECK(simd_i64_from_i32(x->i32, 1), x->i32[HALF + i]);
+  CHECK(simd_i64_from_f32(x->f32, 1), pdrt_math_i64_from_f32(x->f32[HALF + i]));
   CHECK(simd_i32_from_u8(simd_u8_from_i32(x->i32)), x->i32[i] & 0xff);
 
   simd_mask32 mask = simd_less_equal_i32(x->i32, x->other_i32);
@@ -121,6 +134,7 @@ static void check_conversions(const arguments *x) {
 static void math_equals_the_scalar_forms(void **state) {
   (void)state;
   for_all_arguments(check_math);
+  for_all_arguments(check_math_f64);
 }
 
 static void arithmetic_equals_the_scalar_forms(void **state) {

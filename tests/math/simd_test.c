@@ -1,6 +1,4 @@
 /* Runs simd_cases.c on every instruction set that this processor has. */
-#include <stddef.h>
-
 #include "math/simd_cases.h"
 
 int main(void) {
