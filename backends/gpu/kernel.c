@@ -24,7 +24,6 @@ typedef struct launch_plan {
   gpu_schedule schedule;
   vendor_launch launch;
   int32_t lane_bits;
-  bool wide;
   void *function;
 } launch_plan;
 
@@ -89,7 +88,7 @@ static void cover(launch_plan *plan, uint64_t rows, uint64_t batches) {
 
 static launch_plan plan_elements(const gpu_code *code, const pdrt_ir_launch *launch) {
   launch_plan plan = {{GPU_ELEMENTS, affordable_width(code, GPU_PACK)}};
-  plan.wide = plan.schedule.width == GPU_PACK && is_wide(code, launch);
+  plan.schedule.contiguous = plan.schedule.width == GPU_PACK && is_wide(code, launch);
   cover(&plan, launch->rows,
         code->has_inner ? gpu_divide_up(launch->columns, plan.schedule.width) : 1);
   if (code->first_count >= 0) {
@@ -174,8 +173,7 @@ static pdrt_status run_plan(pdrt_backend_device *device, pdrt_backend_stream *st
                                .segment_rows = (int64_t)launch->segment_rows,
                                .segment_offsets = launch->segment_offsets,
                                .fault = launch->fault,
-                               .lane_bits = plan->lane_bits,
-                               .wide = plan->wide};
+                               .lane_bits = plan->lane_bits};
   size_t operand_bytes = code->operand_count * sizeof(gpu_operand);
   size_t scalar_bytes = code->scalar_count * sizeof(uint64_t);
   if (operand_bytes) memcpy(parameters.rest, launch->operands, operand_bytes);

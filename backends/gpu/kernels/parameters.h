@@ -23,8 +23,7 @@ typedef struct gpu_grid {
   int64_t segment_count, segment_rows;
   const int64_t *segment_offsets;
   uint64_t *fault;
-  int32_t lane_bits; /* where threads work alone, 2^lane_bits of each block share a row */
-  int32_t wide;      /* every operand is contiguous and aligned for wide accesses */
+  int64_t lane_bits; /* where threads work alone, 2^lane_bits of each block share a row */
 } gpu_grid;
 
 /* Laid out as pdrt_ir_operand. */

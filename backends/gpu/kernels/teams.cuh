@@ -7,6 +7,9 @@
 /* The values whose chunk sums make one chunk. */
 #define GROUP ((i64)GPU_CHUNK * GPU_CHUNK)
 
+/* Before a loop that seldom runs twice, so that registers are not spent on speeding it up. */
+#define SELDOM_REPEATED _Pragma("unroll 1")
+
 /* Over the elements of a batch. */
 #define EACH UNROLL for (int j = 0; j < WIDTH; j++)
 
@@ -23,10 +26,11 @@ FUNCTION i64 row_step(gpu_grid g) {
   return (i64)gridDim.y * (GPU_THREADS >> g.lane_bits);
 }
 
-/* A thread's elements are neighbours in a wide launch. Otherwise neighbouring threads' are. */
-FUNCTION i64 first_column(gpu_grid g, int width) {
+/* A thread's own elements are neighbours where it moves packs. Otherwise neighbouring threads' are.
+ */
+FUNCTION i64 first_column(gpu_grid g, int width, bool in_packs) {
   const int lane = threadIdx.x & ((1 << g.lane_bits) - 1);
-  return ((i64)blockIdx.x * width << g.lane_bits) + (g.wide ? lane * width : lane);
+  return ((i64)blockIdx.x * width << g.lane_bits) + (in_packs ? lane * width : lane);
 }
 
 FUNCTION i64 column_step(gpu_grid g, int width) {

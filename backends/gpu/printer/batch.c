@@ -95,8 +95,8 @@ static void print_phase(gpu_printer *printer, phase wanted) {
   if (!any) return;
 
   bool are_elements = printer->schedule.layout == GPU_ELEMENTS;
-  if (are_elements && wanted != ARITHMETIC && printer->schedule.width == GPU_PACK) {
-    gpu_print(printer->text, "if (g.wide && left >= WIDTH) {\n");
+  if (are_elements && wanted != ARITHMETIC && printer->schedule.contiguous) {
+    gpu_print(printer->text, "if (left >= WIDTH) {\n");
     print_each(printer, wanted, print_wide);
     gpu_print(printer->text, "} else ");
   }

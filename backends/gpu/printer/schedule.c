@@ -40,18 +40,19 @@ static void print_elements(gpu_printer *printer) {
   if (count >= 0) {
     gpu_print_about(printer, count, "__shared__ u32 bins[BINS];\nclear_bins($o, bins);\n");
   }
-  put(printer, "for (i64 row = first_row(g); row < g.rows; row += row_step(g)) {\n");
+  put(printer,
+      "SELDOM_REPEATED for (i64 row = first_row(g); row < g.rows; row += row_step(g)) {\n");
   print_outer_values(printer, PDRT_IR_PER_ROW, 0);
   if (gpu_begin_pass(printer, 1)) {
     put(printer,
         "const i64 end = g.columns;\n"
-        "const int step = g.wide ? 1 : 1 << g.lane_bits;\n"
-        "for (i64 first = first_column(g, WIDTH); first < end;"
+        "const int step = CONTIGUOUS ? 1 : 1 << g.lane_bits;\n"
+        "SELDOM_REPEATED for (i64 first = first_column(g, WIDTH, CONTIGUOUS); first < end;"
         " first += column_step(g, WIDTH)) {\n");
     gpu_print_batch(printer);
     put(printer, "}\n");
   }
-  print_row_sinks(printer, "", "first_column(g, WIDTH)");
+  print_row_sinks(printer, "", "first_column(g, WIDTH, CONTIGUOUS)");
   put(printer, "}\n");
   if (count >= 0) gpu_print_about(printer, count, "flush_bins($o, bins);\n");
 }
@@ -198,7 +199,8 @@ static void print_short_segments(gpu_printer *printer) {
   open_segment_loop(printer, "first_row(g)", "row_step(g)");
   put(printer,
       "if (length > GPU_LANES) continue;\n"
-      "for (i64 column = first_column(g, 1); column < g.columns; column += column_step(g, 1)) {\n");
+      "for (i64 column = first_column(g, 1, 0); column < g.columns;"
+      " column += column_step(g, 1)) {\n");
   print_reductions(printer, "$w lane$i = $r_start();\n");
   print_sweep(printer, "begin", "1", "begin + length");
   print_reductions(printer, "store_$m($o, segment, column, length ? lane$i : 0);\n");
@@ -227,8 +229,8 @@ static void print_heading(gpu_printer *printer) {
     gpu_print(printer->text, ", gpu_operand o%u", i);
   }
   for (uint32_t i = 0; i < code->scalar_count; i++) gpu_print(printer->text, ", u64 s%u", i);
-  gpu_print(printer->text, ") {\nenum { WIDTH = %d };\nu64 fault = NO_FAULT;\n",
-            printer->schedule.width);
+  gpu_print(printer->text, ") {\nenum { WIDTH = %d, CONTIGUOUS = %d };\nu64 fault = NO_FAULT;\n",
+            printer->schedule.width, printer->schedule.contiguous);
   for (uint32_t i = 0; printer->schedule.contiguous && i < code->operand_count; i++) {
     if (code->batched_slots >> i & 1) gpu_print(printer->text, "o%u.column_stride = 1;\n", i);
   }

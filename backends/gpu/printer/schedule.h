@@ -17,7 +17,7 @@ typedef enum gpu_layout {
 typedef struct gpu_schedule {
   uint8_t layout;  /* gpu_layout */
   uint8_t width;   /* elements in a thread's batch, which are all loaded before any is used */
-  bool contiguous; /* every batched access has a column stride of 1 */
+  bool contiguous; /* batched accesses have a column stride of 1; GPU_ELEMENTS then moves packs */
   bool holds_row;  /* one batch covers the row, so values stay in registers between passes */
 } gpu_schedule;
 
