@@ -70,6 +70,13 @@ endif()
 foreach(backend cuda hip)
   if(TARGET pdrt_${backend})
     pdrt_add_test_backend(${backend} PDRT_BACKEND=${backend} LD_LIBRARY_PATH=${drivers}
+                          PDRT_PLUGINS_CONF=${PDRT_PLUGIN_DIR}/plugins.conf
                           PDRT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
   endif()
 endforeach()
+
+set(PDRT_TEST_GPU "" CACHE STRING "A real device, such as cuda:0, to run tests named *.gpu on")
+if(PDRT_TEST_GPU)
+  pdrt_add_test_backend(gpu PDRT_BACKEND=${PDRT_TEST_GPU}
+                        PDRT_PLUGINS_CONF=${PDRT_PLUGIN_DIR}/plugins.conf)
+endif()
