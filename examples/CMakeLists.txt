@@ -1,2 +1,3 @@
 # Host applications, written on the public API alone.
 add_subdirectory(train)
+add_subdirectory(host_kernel)
