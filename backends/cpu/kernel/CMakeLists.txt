@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/backends/cpu/simd/simd.h)
-  return()
-endif()
-
 pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET GLOBAL sleef)
 target_link_libraries(pdrt_cpu_usage INTERFACE PkgConfig::SLEEF)
 

@@ -6,6 +6,17 @@
 PDRT_CPU_DECLARE_PER_ISA(const kernel_isa, pdrt_cpu_kernel_isa);
 static const kernel_isa *const isas[] = PDRT_CPU_ISA_TABLE(pdrt_cpu_kernel_isa);
 
+static void summarize_access(pdrt_cpu_kernel *kernel, const pdrt_ir_kernel *code,
+                             const pdrt_ir_instruction *instruction) {
+  bool loads = instruction->opcode == PDRT_IR_LOAD;
+  if (loads) kernel->loaded |= UINT64_C(1) << instruction->slot;
+  if (instruction->opcode == PDRT_IR_COUNT) kernel->tallied |= UINT64_C(1) << instruction->slot;
+  if ((loads || instruction->opcode == PDRT_IR_STORE) &&
+      instruction->level == PDRT_IR_PER_ELEMENT) {
+    kernel->position_bytes += pdrt_type_size(code->operand_types[instruction->slot]);
+  }
+}
+
 static void summarize(pdrt_cpu_kernel *kernel, const pdrt_ir_kernel *code,
                       const schedule_entry *schedule) {
   for (uint32_t i = 0; i < code->instruction_count; i++) {
@@ -20,7 +31,7 @@ static void summarize(pdrt_cpu_kernel *kernel, const pdrt_ir_kernel *code,
     }
     kernel->needs_whole_rows |=
         reduces || (is_sink(instruction) && instruction->level == PDRT_IR_PER_ROW);
-    if (instruction->opcode == PDRT_IR_COUNT) kernel->tallied |= UINT64_C(1) << instruction->slot;
+    summarize_access(kernel, code, instruction);
   }
   kernel->constants[code->instruction_count + 1] = 1;
 }

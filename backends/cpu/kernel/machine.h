@@ -35,8 +35,12 @@ enum {
   MACHINE_TO_F64,                      /* a narrowing one takes the two halves as its arguments */
   MACHINE_TO_I32,
   MACHINE_TO_I64,
-  MACHINE_LEAVE,           /* ends the list, or with an offset in its first place, only pauses it */
-  MACHINE_STORE_AND_FINISH /* saves a dispatch on the usual ending */
+  MACHINE_LEAVE, /* ends the list, or with an offset in its first place, only pauses it */
+  MACHINE_STORE_AND_FINISH, /* saves a dispatch on the usual ending */
+  /* A store to the operand whose number is the third place's offset, that nothing reads again. It
+   * passes the cache by if STREAM_UNCACHED has that operand. */
+  MACHINE_OUTPUT,
+  MACHINE_OUTPUT_AND_FINISH
 };
 
 /* Where a handler finds an argument. */

@@ -25,7 +25,13 @@ typedef enum plan_kind {
 } plan_kind;
 
 /* Every plan starts with these streams. Since the first is nobody's value, 0 also means none. */
-enum { STREAM_TEMPORARIES, STREAM_CONSTANTS, STREAM_SCALARS, STREAM_FIRST_VALUE };
+enum {
+  STREAM_TEMPORARIES,
+  STREAM_CONSTANTS,
+  STREAM_SCALARS,
+  STREAM_UNCACHED, /* a mask of operands, in one word */
+  STREAM_FIRST_VALUE
+};
 
 typedef struct plan_stream {
   size_t buffer; /* offset in the workspace */
@@ -36,7 +42,8 @@ typedef struct plan_stream {
   uint8_t size;
   uint8_t level;
   bool ragged; /* may end with the tile, or hold stale bytes from there to the end of the block */
-  bool kept;   /* holds a whole group of rows */
+  bool may_bypass; /* it is stored by MACHINE_OUTPUT */
+  bool kept;       /* holds a whole group of rows */
 } plan_stream;
 
 typedef enum stage_kind {
@@ -120,6 +127,9 @@ typedef struct kernel_plan {
   plan_section prologue; /* per launch */
   plan_section segments; /* a reduce stage for each segment sink, which has no `run` */
 
+  uint32_t pass_count;         /* of per-element sections */
+  uint32_t first_pass_compute; /* the first compute stage in any of them, or 0 */
+
   uint32_t temporary_count;
   uint32_t tile;       /* the most positions in one: a power of two */
   uint32_t group_rows; /* the most rows in a group */
@@ -146,6 +156,8 @@ struct pdrt_cpu_kernel {
   uint32_t operand_count;
   uint32_t row_cost, element_cost; /* in plain steps of the machine */
   bool needs_whole_rows;           /* so threads cannot divide the columns */
+  uint32_t position_bytes;         /* of operands, loaded and stored per element */
+  uint64_t loaded;                 /* the operands of plain loads, as a mask */
   uint64_t tallied;                /* the operands of COUNT sinks, as a mask */
 
   /* For a kernel too large for a thread's scratch area, else NULL. Launches take turns with it. */

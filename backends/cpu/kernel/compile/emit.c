@@ -202,22 +202,34 @@ static void emit_operation(emitter *state, uint32_t number) {
   state->accumulator = number;
 }
 
+static machine_step store_step(const emitter *state, const draft_node *store, bool is_last) {
+  plan_stream *stream = &state->draft->plan->streams[store->place.stream];
+  machine_step step = {.places = {[1] = store->place}};
+  if (is_narrow(store->type)) {
+    step.handler = only_code(state, PDRT_IR_STORE, store->type);
+  } else if (stream->written && !state->nodes[store->arguments[0]].uses) {
+    step.handler = only_code(state, is_last ? MACHINE_OUTPUT_AND_FINISH : MACHINE_OUTPUT, PDRT_I32);
+    step.places[2].offset = __builtin_ctzll(stream->written);
+    stream->may_bypass = stream->level == PDRT_IR_PER_ELEMENT;
+  } else {
+    step.handler = only_code(state, is_last ? MACHINE_STORE_AND_FINISH : PDRT_IR_STORE, PDRT_I32);
+  }
+  return step;
+}
+
 /* A full-width store gives its value a home. */
 static void emit_store(emitter *state, const draft_node *store, bool is_last) {
   draft_node *value = &state->nodes[store->arguments[0]];
-  bool is_plain = pdrt_type_size(store->type) >= sizeof(uint32_t);
-  unsigned operation = is_last && is_plain ? MACHINE_STORE_AND_FINISH : PDRT_IR_STORE;
   bring_to_accumulator(state, store->arguments[0]);
-  machine_code *code = only_code(state, operation, is_plain ? PDRT_I32 : store->type);
-  add_step(state, (machine_step){code, {[1] = store->place}});
-  if (is_last && !is_plain) {
+  value->uses--;
+  add_step(state, store_step(state, store, is_last));
+  if (is_last && is_narrow(store->type)) {
     add_step(state, (machine_step){only_code(state, MACHINE_LEAVE, PDRT_I32)});
   }
   state->draft->written |= state->draft->plan->streams[store->place.stream].written;
 
-  value->uses--;
   free_if_dead(state, store->arguments[0]);
-  if (is_plain && !value->has_home) {
+  if (!is_narrow(store->type) && !value->has_home) {
     value->home = store->place;
     value->has_home = true;
   }

@@ -60,7 +60,7 @@ static uint32_t add_leaf(plan_draft *draft, uint16_t value, block_part part) {
     leaf.place = place_in_stream(draft, leaf.place.stream, part);
   }
   uint32_t node = add_node(draft, leaf);
-  if (pdrt_type_size(leaf.type) < sizeof(uint32_t)) {
+  if (is_narrow(leaf.type)) {
     return add_operation(draft, PDRT_IR_LOAD, leaf.type, node, 0);
   }
   if (instruction->opcode == PDRT_IR_SCALAR && instruction->type == PDRT_BOOL) {

@@ -35,6 +35,11 @@ static inline bool is_arithmetic(const pdrt_ir_instruction *instruction) {
   return form != PDRT_IR_FORM_SOURCE && form != PDRT_IR_FORM_ROW && !is_sink(instruction);
 }
 
+/* Of the types that exist only in memory. */
+static inline bool is_narrow(unsigned type) {
+  return pdrt_type_size(type) < sizeof(uint32_t);
+}
+
 static inline bool is_wide(unsigned type) {
   return type == PDRT_F64 || type == PDRT_I64;
 }

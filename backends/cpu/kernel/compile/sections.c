@@ -42,10 +42,6 @@ static void add_output(plan_draft *draft, uint16_t value, uint16_t stream) {
   draft->outputs[draft->output_count++] = (draft_output){value, stream};
 }
 
-static bool is_narrow(pdrt_type type) {
-  return pdrt_type_size(type) < sizeof(uint32_t);
-}
-
 /* The stream that will hold a value of this level, widened, after the next compute stage. */
 static uint16_t hold(plan_draft *draft, uint16_t value) {
   const draft_value *state = &draft->values[value];
@@ -72,6 +68,8 @@ static void compute_outputs(plan_draft *draft) {
   mark_computed(draft);
   pdrt_cpu_draft_lower(draft);
   pdrt_cpu_draft_emit(draft);
+  if (draft->level == PDRT_IR_PER_ELEMENT && !plan->first_pass_compute)
+    plan->first_pass_compute = plan->stage_count;
   stage.compute.edge_count = plan->edge_count - stage.compute.first_edge;
   pdrt_cpu_draft_add_stage(draft, stage);
 
@@ -315,7 +313,9 @@ void pdrt_cpu_draft_sections(plan_draft *draft, uint32_t phase_count) {
   for (uint32_t phase = 0; phase < phase_count && !draft->failed; phase++) {
     for (pdrt_ir_level level = PDRT_IR_PER_ROW; level <= PDRT_IR_PER_ELEMENT; level++) {
       plan_section section = add_section(draft, level, phase);
-      if (section.stage_count) plan->sections[plan->section_count++] = section;
+      if (!section.stage_count) continue;
+      plan->sections[plan->section_count++] = section;
+      plan->pass_count += level == PDRT_IR_PER_ELEMENT;
     }
   }
 }

@@ -1,14 +1,15 @@
 /* Picks a launch's plan and number of threads, and gives each thread its share. */
 #include "kernel/execute/worker.h"
 
-/* A thread is worth waking for this many plain steps, which take a microsecond or two. */
-#define STEPS_PER_THREAD 2048
-/* From this many positions, the operands are taken to come from beyond a core's own caches. */
-#define LARGE_POSITIONS ((uint64_t)1 << 21)
+/* A thread is worth waking for this many plain steps, which take about a microsecond. */
+#define STEPS_PER_THREAD 1024
+/* From this size, the operands are taken not to fit any cache. */
+#define LARGE_BYTES ((uint64_t)32 << 20)
+#define PREFETCH_POSITIONS 512
 /* Rows of at least this many blocks are worth a tile each. */
 #define WIDE_BLOCKS 4
 /* The positions in a group of wide rows, which sections pass to each other in the cache. */
-#define GROUP_POSITIONS 6144
+#define GROUP_POSITIONS 8192
 /* Threads divide columns at multiples of this, so that they seldom write to one cache line. */
 #define COLUMN_GRAIN 64
 
@@ -104,8 +105,32 @@ static uint64_t rows_in_group(const launch_job *job, grid_area share) {
   return rows ? rows : 1;
 }
 
+static uint64_t operands_not_loaded(const launch_job *job) {
+  const pdrt_ir_operand *operands = job->launch->operands;
+  uint64_t mask = 0;
+  for (uint32_t slot = 0; slot < job->kernel->operand_count; slot++) {
+    if (!is_among(&operands[slot], operands, job->kernel->loaded)) mask |= UINT64_C(1) << slot;
+  }
+  return mask;
+}
+
+/* Where a group stays in the cache for several passes, the next group is fetched during one. */
+static void prepare_for_main_memory(const launch_job *job, kernel_worker *worker,
+                                    uint64_t group_positions) {
+  worker->write_only = operands_not_loaded(job);
+  worker->lookahead = PREFETCH_POSITIONS;
+  if (job->plan->pass_count > 1 && group_positions <= 4 * GROUP_POSITIONS) {
+    worker->lookahead = group_positions;
+    worker->sole_prefetcher = job->plan->stages + job->plan->first_pass_compute;
+  }
+}
+
 static void run_rows(const launch_job *job, kernel_worker *worker, grid_area share) {
+  const pdrt_ir_launch *launch = job->launch;
   uint64_t step = rows_in_group(job, share);
+  if (launch->rows * launch->columns * job->kernel->position_bytes >= LARGE_BYTES) {
+    prepare_for_main_memory(job, worker, step * share.columns);
+  }
   uint64_t end = share.row + share.rows;
   for (uint64_t row = share.row; row < end; row += step) {
     grid_area group = {row, smaller_of(step, end - row), share.column, share.columns};
@@ -125,8 +150,7 @@ static void run_share(void *user, uint32_t index, uint32_t count, void *scratch)
                           .launch = launch,
                           .workspace = workspace_for(job->kernel, scratch),
                           .kept_pitch = padded_columns(job),
-                          .is_alone = count == 1,
-                          .is_large = launch->rows * launch->columns >= LARGE_POSITIONS};
+                          .is_alone = count == 1};
   grid_area share = {0, launch->rows, 0, launch->columns};
   if (job->divides_columns) {
     share.column = column_share_start(job, index, count);

@@ -5,8 +5,6 @@
 #include "kernel/execute/accumulator.h"
 #include "kernel/execute/worker.h"
 
-#define STRIP_LANE_BYTES ((size_t)32 << 10)
-
 uint64_t pdrt_cpu_segment_start(const pdrt_ir_launch *launch, uint64_t segment) {
   if (launch->segment_offsets) return (uint64_t)launch->segment_offsets[segment];
   if (segment == launch->segment_count) return launch->rows;
@@ -37,10 +35,7 @@ static size_t strip_width(const kernel_worker *worker, uint64_t first, uint64_t 
     has_chunks |= sink->reduce.is_chunk;
   }
   size_t column_bytes = pdrt_cpu_accumulator_column_bytes(longest, has_chunks);
-  /* The tiers above the first are seldom touched. */
-  size_t cached = STRIP_LANE_BYTES / smaller_of(column_bytes, ACCUMULATOR_TIER_BYTES);
-  return smaller_of(smaller_of(cached, worker->plan->lane_bytes / column_bytes),
-                    worker->plan->tile);
+  return smaller_of(worker->plan->lane_bytes / column_bytes, worker->plan->tile);
 }
 
 /* `totals` is NULL for an empty segment. */

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Keeps a bin's copies from lying a multiple of a page apart, where they would share cache sets. */
+#define TALLY_SKEW 80
+
 static inline void run_tile(kernel_worker *worker, const plan_section *section, grid_area tile) {
   const plan_stage *stages = worker->plan->stages + section->first_stage;
   worker->tile = tile;
@@ -50,17 +53,25 @@ static void start_tally(const plan_stage *stage, kernel_worker *worker) {
   tally->pending = 0;
   tally->in_use = !worker->is_alone ||
                   (height <= worker->plan->bin_count && height <= launch->rows * launch->columns);
-  if (tally->in_use) memset(tally->bins, 0, height * sizeof *tally->bins);
+  if (!tally->in_use) return;
+  uint64_t pitch = height + TALLY_SKEW;
+  bool has_copies = TALLY_COPIES * pitch <=
+                    smaller_of(worker->plan->bin_count, launch->rows * launch->columns / 8);
+  tally->pitch = has_copies ? pitch : 0;
+  memset(tally->bins, 0, (has_copies ? TALLY_COPIES * pitch : height) * sizeof *tally->bins);
 }
 
 void pdrt_cpu_tally_flush(const plan_stage *stage, kernel_worker *worker) {
   tally_bins *tally = (tally_bins *)(worker->workspace + stage->state);
   const pdrt_ir_operand *operand = &worker->launch->operands[stage->operand];
   for (uint64_t i = 0; tally->in_use && i < operand->height; i++) {
-    if (!tally->bins[i]) continue;
+    uint64_t sum = 0;
+    for (size_t copy = 0; copy < (tally->pitch ? TALLY_COPIES : 1); copy++) {
+      sum += tally->bins[copy * tally->pitch + i];
+      tally->bins[copy * tally->pitch + i] = 0;
+    }
     uint64_t *count = (uint64_t *)operand_element(operand, sizeof *count, i, 0);
-    __atomic_fetch_add(count, tally->bins[i], __ATOMIC_RELAXED);
-    tally->bins[i] = 0;
+    if (sum) __atomic_fetch_add(count, sum, __ATOMIC_RELAXED);
   }
   tally->pending = 0;
 }
@@ -71,6 +82,7 @@ void pdrt_cpu_worker_start(kernel_worker *worker, const pdrt_cpu_kernel *kernel)
   for (uint32_t i = 0; i < plan->stream_count; i++) streams[i] = worker_buffer(worker, i);
   streams[STREAM_CONSTANTS] = (char *)kernel->constants;
   streams[STREAM_SCALARS] = (char *)worker->launch->scalars;
+  streams[STREAM_UNCACHED] = (char *)&worker->uncached;
   worker->streams = streams;
   worker->fault = PDRT_IR_NO_FAULT;
   visit_tallies(worker, start_tally);
@@ -79,6 +91,8 @@ void pdrt_cpu_worker_start(kernel_worker *worker, const pdrt_cpu_kernel *kernel)
 
 void pdrt_cpu_worker_finish(kernel_worker *worker) {
   visit_tallies(worker, pdrt_cpu_tally_flush);
+  if (worker->write_only)
+    atomic_thread_fence(memory_order_seq_cst); /* orders uncached stores too */
   uint64_t *word = worker->launch->fault;
   if (!word || worker->fault == PDRT_IR_NO_FAULT) return;
   uint64_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);

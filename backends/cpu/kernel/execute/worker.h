@@ -26,14 +26,24 @@ struct kernel_worker {
    * still in its buffer. */
   bool repeats;
   bool is_alone; /* no other thread works on the launch */
-  bool is_large; /* the operands do not fit the caches */
+  /* For operands that do not fit the caches, how many positions ahead to prefetch; else 0. */
+  size_t lookahead;
+  const plan_stage *sole_prefetcher; /* or NULL for every compute stage */
+  /* Masks of operands. Stores may pass the cache by for the first, and in this tile do for the
+   * second. */
+  uint64_t write_only, uncached;
   uint64_t fault;
 };
+
+#define TALLY_COPIES 4
 
 /* Counts that one thread has yet to add to a COUNT sink's operand. */
 typedef struct tally_bins {
   uint64_t pending; /* their sum, which must not overflow a bin */
   bool in_use;      /* otherwise the thread is alone, and counts in the operand */
+  /* From one copy of the bins to the next, or 0 for a single copy. With several, a run of equal
+   * indices does not wait on one counter. */
+  size_t pitch;
   uint32_t bins[];
 } tally_bins;
 
@@ -59,6 +69,15 @@ static inline char *operand_element(const pdrt_ir_operand *operand, size_t size,
                                     uint64_t column) {
   uint64_t index = row * (uint64_t)operand->row_stride + column * (uint64_t)operand->column_stride;
   return (char *)operand->address + (int64_t)(index * size);
+}
+
+/* Whether an operand is one of those in `mask`, or has the same memory as one. */
+static inline bool is_among(const pdrt_ir_operand *operand, const pdrt_ir_operand *operands,
+                            uint64_t mask) {
+  for (; mask; mask &= mask - 1) {
+    if (operands[__builtin_ctzll(mask)].address == operand->address) return true;
+  }
+  return false;
 }
 
 static inline uint64_t smaller_of(uint64_t a, uint64_t b) {

@@ -1,8 +1,7 @@
 /* The stage that runs the machine, and this instruction set's table. */
 #include "kernel/isa/handler.h"
 
-#define CACHE_LINE 64
-#define PREFETCH_DISTANCE 2048
+#define MOST_PREFETCHED 16
 
 static inline void run_block(const machine_step *step, char *const *streams, size_t position) {
   const simd_i32 zero = {0};
@@ -11,17 +10,33 @@ static inline void run_block(const machine_step *step, char *const *streams, siz
   } while (step);
 }
 
-/* A handler's loads serve many arrays in turn, which the processor's prefetcher cannot follow. */
-static inline void prefetch_block(const kernel_worker *worker, const uint16_t *edges, size_t count,
-                                  size_t position) {
-  for (size_t i = 0; i < count; i++) {
-    size_t size = worker_stream(worker, edges[i])->size;
-    const char *stream = worker->streams[edges[i]];
-    if (stream == worker_buffer(worker, edges[i])) continue;
-    const char *ahead = stream + position * size + PREFETCH_DISTANCE;
-    for (size_t line = 0; line < BLOCK_POSITIONS * size; line += CACHE_LINE) {
-      __builtin_prefetch(ahead + line);
+/* For operands that come from main memory. One handler's loads serve many arrays in turn, which
+ * the processor's own prefetcher cannot follow. */
+SIMD_OUTLINED void run_blocks_prefetching(const plan_stage *stage, const kernel_worker *worker,
+                                          size_t end) {
+  const uint16_t *edges = worker->plan->edges + stage->compute.first_edge;
+  uintptr_t ahead[MOST_PREFETCHED];
+  size_t steps[MOST_PREFETCHED];
+  size_t count = 0;
+  for (size_t i = 0; i < stage->compute.edge_count && count < MOST_PREFETCHED; i++) {
+    const plan_stream *stream = worker_stream(worker, edges[i]);
+    const char *start = worker->streams[edges[i]];
+    if (start == worker_buffer(worker, edges[i]) || (stream->written & worker->uncached)) continue;
+    ahead[count] = (uintptr_t)start + worker->lookahead * stream->size;
+    steps[count++] = CACHE_LINE / sizeof(uint32_t) * stream->size;
+  }
+  /* Memory delivers more when the arrays take turns line by line, as they would in a plain loop. */
+  const size_t vectors_in_line = CACHE_LINE / SIMD_BYTES;
+  for (size_t position = 0; position < end; position += BLOCK_POSITIONS) {
+    PDRT_MATH_UNROLL
+    for (size_t turn = 0; turn < MACHINE_REGISTERS / vectors_in_line; turn++) {
+      for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch((const void *)ahead[i]);
+        if (steps[i] > CACHE_LINE) __builtin_prefetch((const void *)(ahead[i] + CACHE_LINE));
+        ahead[i] += steps[i];
+      }
     }
+    run_block(worker->plan->steps + stage->compute.first_step, worker->streams, position);
   }
 }
 
@@ -55,6 +70,7 @@ static void run_ragged_block(const plan_stage *stage, kernel_worker *worker, siz
     copy_padded(buffer + offset, own + offset, count * stream->size,
                 BLOCK_POSITIONS * stream->size);
   }
+  worker->uncached = 0;
   run_block(worker->plan->steps + stage->compute.first_step, streams, position);
   for (size_t i = 0; i < stage->compute.edge_count; i++) {
     const plan_stream *stream = worker_stream(worker, edges[i]);
@@ -72,12 +88,11 @@ void PART(compute)(const plan_stage *stage, kernel_worker *worker) {
   char *const *streams = worker->streams;
   size_t ragged = worker_positions(worker) % BLOCK_POSITIONS;
   size_t whole = worker_positions(worker) - ragged;
-  for (size_t position = 0; position < whole; position += BLOCK_POSITIONS) {
-    if (worker->is_large) {
-      prefetch_block(worker, worker->plan->edges + stage->compute.first_edge,
-                     stage->compute.edge_count, position);
-    }
-    run_block(steps, streams, position);
+  if (worker->lookahead && (!worker->sole_prefetcher || worker->sole_prefetcher == stage)) {
+    run_blocks_prefetching(stage, worker, whole);
+  } else {
+    for (size_t position = 0; position < whole; position += BLOCK_POSITIONS)
+      run_block(steps, streams, position);
   }
   if (ragged) run_ragged_block(stage, worker, whole, ragged);
 }

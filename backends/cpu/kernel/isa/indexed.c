@@ -1,6 +1,9 @@
 /* The stages that reach an operand through an index. */
 #include "kernel/isa/parts.h"
 
+#define LONG_COLUMN_BYTES ((uint64_t)16 << 20)
+#define PREFETCH_INDICES 128
+
 /* A tile's indices: one for each element or each row, or one for all where `step` is 0. */
 typedef struct index_list {
   const char *first;
@@ -35,6 +38,27 @@ static uint64_t height_of(const pdrt_ir_operand *operand) {
   return smaller_of(operand->height, (uint64_t)INT64_MAX + 1);
 }
 
+/* Whether `count` consecutive indices are all good: neither an index nor its distance to the
+ * last row is negative. */
+SIMD_FUNCTION bool all_fit_typed(const char *indices, size_t count, uint64_t height, bool is_wide) {
+  size_t bytes = count * (is_wide ? sizeof(int64_t) : sizeof(int32_t));
+  uint64_t last = smaller_of(height - 1, is_wide ? INT64_MAX : INT32_MAX);
+  simd_u32 signs = {0};
+  for (size_t done = 0; done < bytes; done += SIMD_BYTES) {
+    simd_u32 index = bytes - done >= SIMD_BYTES ? (simd_u32)simd_load_i32(indices + done)
+                                                : simd_load_bytes(indices + done, bytes - done);
+    signs |= index | (is_wide ? (simd_u32)(last - (simd_u64)index) : (uint32_t)last - index);
+  }
+  if (is_wide) return !simd_any_mask64(simd_less_i64((simd_i64)signs, (simd_i64){0}));
+  return !simd_any_mask32(simd_less_i32((simd_i32)signs, (simd_i32){0}));
+}
+
+static bool all_fit(index_list indices, size_t count, uint64_t height) {
+  if (!height || !indices.step) return false;
+  return indices.is_wide ? all_fit_typed(indices.first, count, height, true)
+                         : all_fit_typed(indices.first, count, height, false);
+}
+
 /* `number` counts the tile's indices. */
 __attribute__((noinline, cold)) static void report(kernel_worker *worker, bool by_element,
                                                    size_t number) {
@@ -56,38 +80,64 @@ typedef struct indexed_move {
   char *stream;
 } indexed_move;
 
-/* Moves `count` elements, one for each index from number `first` on. */
-SIMD_FUNCTION void move_run(const indexed_move *move, size_t first, size_t count,
-                            int64_t column_stride, size_t size, bool is_wide, bool gathers) {
+SIMD_FUNCTION void move_element(char *in_stream, char *in_operand, size_t size, bool gathers) {
+  memcpy(gathers ? in_stream : in_operand, gathers ? in_operand : in_stream, size);
+}
+
+/* For any indices, one to each element. */
+SIMD_FUNCTION void move_checked(const indexed_move *move, size_t size, bool gathers) {
+  const grid_area *tile = &move->worker->tile;
+  index_list indices = move->indices;
   pdrt_ir_operand operand = *move->operand;
-  uint64_t height = height_of(&operand);
-  size_t index_step = move->indices.step;
-  const char *index = move->indices.first + first * index_step;
-  char *stream = move->stream;
-  uint64_t offset = move->worker->tile.column * operand.column_stride;
-  for (size_t i = first; i < first + count; i++, index += index_step, offset += column_stride) {
-    uint64_t row = read_index(index, is_wide);
-    if (__builtin_expect(row >= height, 0)) {
-      report(move->worker, move->indices.by_element, i);
-      if (gathers) memset(stream + i * size, 0, size);
-      continue;
+  for (size_t row = 0, i = 0; row < tile->rows; row++) {
+    for (uint64_t column = tile->column; column < tile->column + tile->columns; column++, i++) {
+      uint64_t index = read_index(indices.first + i * indices.step, indices.is_wide);
+      if (index < height_of(&operand)) {
+        move_element(move->stream + i * size, operand_element(&operand, size, index, column), size,
+                     gathers);
+        continue;
+      }
+      report(move->worker, indices.by_element, i);
+      if (gathers) memset(move->stream + i * size, 0, size);
     }
-    char *element = (char *)operand.address + (int64_t)((row * operand.row_stride + offset) * size);
-    memcpy(gathers ? stream + i * size : element, gathers ? element : stream + i * size, size);
+  }
+}
+
+/* For good indices into one dense column. Elements are asked for early if that is long, since more
+ * prefetches than loads can be under way at once. */
+SIMD_FUNCTION void move_unchecked(const indexed_move *move, size_t size, bool is_wide,
+                                  bool gathers) {
+  const size_t index_size = is_wide ? sizeof(int64_t) : sizeof(int32_t);
+  const char *indices = move->indices.first;
+  char *stream = move->stream;
+  char *column = operand_element(move->operand, size, 0, move->worker->tile.column);
+  size_t count = worker_positions(move->worker);
+  size_t done = 0;
+  if (move->operand->height * size >= LONG_COLUMN_BYTES) {
+    for (; done + PREFETCH_INDICES < count; done++) {
+      const char *index = indices + done * index_size;
+      __builtin_prefetch(column +
+                         read_index(index + PREFETCH_INDICES * index_size, is_wide) * size);
+      move_element(stream + done * size, column + read_index(index, is_wide) * size, size, gathers);
+    }
+  }
+#pragma GCC unroll 4
+  for (; done < count; done++) {
+    uint64_t index = read_index(indices + done * index_size, is_wide);
+    move_element(stream + done * size, column + index * size, size, gathers);
   }
 }
 
 SIMD_FUNCTION void move_sized(const indexed_move *move, size_t size, bool gathers) {
-  const grid_area *tile = &move->worker->tile;
-  int64_t column_stride = tile->columns == 1 ? 0 : move->operand->column_stride;
-  size_t count = tile->rows * tile->columns;
-  size_t run = column_stride ? tile->columns : count;
-  for (size_t first = 0; first < count; first += run) {
-    if (move->indices.is_wide) {
-      move_run(move, first, run, column_stride, size, true, gathers);
-    } else {
-      move_run(move, first, run, column_stride, size, false, gathers);
-    }
+  const pdrt_ir_operand *operand = move->operand;
+  bool is_one_column = move->worker->tile.columns == 1 || operand->column_stride == 0;
+  if (!is_one_column || operand->row_stride != 1 ||
+      !all_fit(move->indices, worker_positions(move->worker), operand->height)) {
+    move_checked(move, size, gathers);
+  } else if (move->indices.is_wide) {
+    move_unchecked(move, size, true, gathers);
+  } else {
+    move_unchecked(move, size, false, gathers);
   }
 }
 
@@ -162,19 +212,6 @@ void PART(scatter)(const plan_stage *stage, kernel_worker *worker) {
 
 /* ---- Tallies ---- */
 
-/* Whether every index is under `height`, which is less than 2^31. */
-static bool all_narrow_fit(const int32_t *indices, size_t count, uint32_t height) {
-  simd_u32 wrong = {0};
-  size_t done = 0;
-  for (; done + SIMD_LANES32 <= count; done += SIMD_LANES32) {
-    simd_u32 index = (simd_u32)simd_load_i32(indices + done);
-    wrong |= index | (height - 1 - index);
-  }
-  simd_u32 index = (simd_u32)simd_load_part_i32(indices + done, count - done);
-  wrong |= index | (height - 1 - index);
-  return !simd_any_mask32(simd_less_i32((simd_i32)wrong, (simd_i32){0}));
-}
-
 static void tally_checked(kernel_worker *worker, const pdrt_ir_operand *operand, tally_bins *tally,
                           index_list indices) {
   size_t count = indices.by_element ? worker_positions(worker) : worker->tile.rows;
@@ -203,10 +240,19 @@ void PART(tally)(const plan_stage *stage, kernel_worker *worker) {
   tally->pending += count;
 
   if (!tally->in_use || !indices.by_element || indices.is_wide ||
-      !all_narrow_fit(narrow, count, (uint32_t)operand->height)) {
+      !all_fit(indices, count, operand->height)) {
     tally_checked(worker, operand, tally, indices);
     return;
   }
-#pragma GCC unroll 8
-  for (size_t i = 0; i < count; i++) tally->bins[narrow[i]]++;
+  size_t done = 0;
+  for (size_t pitch = tally->pitch; done + TALLY_COPIES <= count; done += TALLY_COPIES) {
+    PDRT_MATH_UNROLL
+    for (size_t copy = 0; copy < TALLY_COPIES; copy += 2) {
+      uint64_t pair;
+      memcpy(&pair, narrow + done + copy, sizeof pair);
+      (tally->bins + copy * pitch)[(uint32_t)pair]++;
+      (tally->bins + (copy + 1) * pitch)[pair >> 32]++;
+    }
+  }
+  for (; done < count; done++) tally->bins[narrow[done]]++;
 }

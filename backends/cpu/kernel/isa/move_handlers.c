@@ -97,10 +97,33 @@ NARROWINGS(DEFINE_NARROWING)
 
 STORES(DEFINE_STORE)
 
+SIMD_FUNCTION void store_block(const simd_i32 *block, char *target, bool is_uncached) {
+  if (__builtin_expect(is_uncached, 0)) {
+    FOR_EACH_REGISTER(i) simd_stream(target + i * SIMD_BYTES, (simd_u32)block[i]);
+  } else {
+    FOR_EACH_REGISTER(i) simd_store_i32(target + i * SIMD_BYTES, block[i]);
+  }
+}
+
+SIMD_FUNCTION bool is_uncached(const machine_step *step, char *const *streams) {
+  return *(const uint64_t *)streams[STREAM_UNCACHED] >> step->places[2].offset & 1;
+}
+
 static const machine_step *store_and_finish(HANDLER_PARAMETERS) {
   const simd_i32 block[] = HANDLER_ACCUMULATOR;
-  char *target = MEMORY_OF_MEMORY(1);
-  FOR_EACH_REGISTER(i) simd_store_i32(target + i * SIMD_BYTES, block[i]);
+  store_block(block, MEMORY_OF_MEMORY(1), false);
+  return NULL;
+}
+
+static const machine_step *output(HANDLER_PARAMETERS) {
+  const simd_i32 block[] = HANDLER_ACCUMULATOR;
+  store_block(block, MEMORY_OF_MEMORY(1), is_uncached(step, streams));
+  return RUN_NEXT_STEP();
+}
+
+static const machine_step *output_and_finish(HANDLER_PARAMETERS) {
+  const simd_i32 block[] = HANDLER_ACCUMULATOR;
+  store_block(block, MEMORY_OF_MEMORY(1), is_uncached(step, streams));
   return NULL;
 }
 
@@ -115,5 +138,7 @@ static const machine_step *leave(HANDLER_PARAMETERS) {
 
 const machine_handler PART(move_handlers)[] = {
     {MACHINE_STORE_AND_FINISH, PDRT_I32, {MACHINE_ACCUMULATOR}, (machine_code *)store_and_finish},
+    {MACHINE_OUTPUT, PDRT_I32, {MACHINE_ACCUMULATOR}, (machine_code *)output},
+    {MACHINE_OUTPUT_AND_FINISH, PDRT_I32, {MACHINE_ACCUMULATOR}, (machine_code *)output_and_finish},
     {MACHINE_LEAVE, PDRT_I32, {MACHINE_NONE}, (machine_code *)leave},
     HANDLERS(LIST_HANDLER){0}};

@@ -5,6 +5,7 @@
 #include "kernel/execute/worker.h"
 #include "simd/simd.h"
 
+#define CACHE_LINE 64
 #define BLOCK_POSITIONS ((size_t)MACHINE_REGISTERS * SIMD_LANES32)
 
 /* The external name of a part. */

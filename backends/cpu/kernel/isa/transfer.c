@@ -94,14 +94,6 @@ static inline bool is_packed(const pdrt_ir_operand *operand, const grid_area *ti
          (tile->rows == 1 || operand->row_stride == (int64_t)tile->columns);
 }
 
-static inline bool is_overwritten(const kernel_worker *worker, const pdrt_ir_operand *operand,
-                                  uint64_t hazards) {
-  for (; hazards; hazards &= hazards - 1) {
-    if (worker->launch->operands[__builtin_ctzll(hazards)].address == operand->address) return true;
-  }
-  return false;
-}
-
 SIMD_OUTLINED void fetch_into_buffer(const plan_stage *stage, kernel_worker *worker) {
   const pdrt_ir_operand *operand = &worker->launch->operands[stage->operand];
   size_t size = worker_stream(worker, stage->stream)->size;
@@ -113,7 +105,8 @@ SIMD_OUTLINED void fetch_into_buffer(const plan_stage *stage, kernel_worker *wor
 void PART(fetch)(const plan_stage *stage, kernel_worker *worker) {
   const pdrt_ir_operand *operand = &worker->launch->operands[stage->operand];
   const plan_stream *stream = worker_stream(worker, stage->stream);
-  if (is_packed(operand, &worker->tile) && !is_overwritten(worker, operand, stream->hazards)) {
+  if (is_packed(operand, &worker->tile) &&
+      !is_among(operand, worker->launch->operands, stream->hazards)) {
     worker->streams[stage->stream] = tile_start(operand, &worker->tile, stream->size);
   } else {
     fetch_into_buffer(stage, worker);
@@ -122,10 +115,15 @@ void PART(fetch)(const plan_stage *stage, kernel_worker *worker) {
 
 void PART(bind)(const plan_stage *stage, kernel_worker *worker) {
   const pdrt_ir_operand *operand = &worker->launch->operands[stage->operand];
-  size_t size = worker_stream(worker, stage->stream)->size;
-  worker->streams[stage->stream] = is_packed(operand, &worker->tile)
-                                       ? tile_start(operand, &worker->tile, size)
-                                       : worker_buffer(worker, stage->stream);
+  const plan_stream *stream = worker_stream(worker, stage->stream);
+  worker->uncached &= ~stream->written;
+  if (!is_packed(operand, &worker->tile)) {
+    worker->streams[stage->stream] = worker_buffer(worker, stage->stream);
+    return;
+  }
+  char *start = worker->streams[stage->stream] = tile_start(operand, &worker->tile, stream->size);
+  if (stream->may_bypass && (uintptr_t)start % CACHE_LINE == 0)
+    worker->uncached |= stream->written & worker->write_only;
 }
 
 SIMD_OUTLINED void write_from(char *source, const pdrt_ir_operand *operand, const grid_area *tile,
