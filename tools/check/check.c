@@ -214,6 +214,7 @@ static int run_rules(const check_plan *plan) {
 int command_check(int argc, char **argv) {
   check_request request = parse_request(argc, argv);
   check_plan *plan = &request.plan;
+  plan->rule_count = 0;
   plan->rules = calloc(rule_count(), sizeof *plan->rules);
   if (!plan->rules) return command_fail(pdrt_fail(PDRT_OUT_OF_HOST_MEMORY, "out of memory"));
   for (size_t i = 0; rule_at(i); i++) {

@@ -98,7 +98,7 @@ static uint64_t term(const sample_place *place, uint64_t line, uint64_t at, uint
   uint64_t kind = line % KINDS;
   if (!pdrt_type_is_float(place->stored)) {
     uint64_t bits = random_next(place->random);
-    uint64_t sign = (uint64_t)1 << (8 * pdrt_type_size(place->stored) - 1);
+    uint64_t sign = (uint64_t)1 << (place->stored == PDRT_I64 ? 63 : 31);
     if (kind == POSITIVE) return bits & ~sign;
     return kind == NEGATIVE ? bits | sign : bits;
   }

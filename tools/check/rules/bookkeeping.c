@@ -98,7 +98,9 @@ static void products_survive(check_probe *probe) {
 const check_rule bookkeeping_rules[] = {
     {"host_memory.streams", "An entry that gets no host memory says so and queues nothing",
      required_entries_survive},
-    {"host_memory.kernels", "So do the entries for kernels", kernels_survive, NEEDS_KERNELS},
-    {"host_memory.matmul", "So does the matrix product", products_survive, NEEDS_MATMUL},
+    {"host_memory.kernels", "Compiling and launching without host memory say so and queue nothing",
+     kernels_survive, NEEDS_KERNELS},
+    {"host_memory.matmul", "A matrix product without host memory says so and queues nothing",
+     products_survive, NEEDS_MATMUL},
     {NULL},
 };

@@ -5,8 +5,9 @@
 
 static writer_value add_index(check_subject *subject, pdrt_type stored, pdrt_ir_level level,
                               sampler contents) {
-  /* Alternating by type puts both widths of index on elements of every width. */
-  return subject_input(subject, stored % 2 == stored / 4 ? PDRT_I32 : PDRT_I64, level, contents);
+  /* This puts both widths of index on elements of every width. */
+  bool narrow = stored == PDRT_F32 || stored == PDRT_F16 || stored == PDRT_I64 || stored == PDRT_U8;
+  return subject_input(subject, narrow ? PDRT_I32 : PDRT_I64, level, contents);
 }
 
 static void run_indexed(check_probe *probe, check_subject *subject, check_layout layouts) {

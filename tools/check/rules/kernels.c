@@ -60,7 +60,7 @@ static void thread_count_does_not_matter(check_probe *probe) {
   trial_run(probe, subject, (check_trial){5, 30001, LAYOUT_PADDED, .threads = 3});
 }
 
-/* Each value takes two from far back, so that hundreds are alive at once. */
+/* Each value takes one from far back, so that many are alive at once. */
 static void largest_kernel_runs(check_probe *probe) {
   static const pdrt_ir_opcode opcodes[] = {PDRT_IR_ADD, PDRT_IR_XOR, PDRT_IR_SUBTRACT};
   enum { ENDS = PDRT_IR_MAX_OPERANDS / 2, WIDTH = PDRT_IR_MAX_SCALARS + ENDS };
@@ -73,7 +73,7 @@ static void largest_kernel_runs(check_probe *probe) {
       writer_scalar(writer, PDRT_I32);
     }
   }
-  for (writer_value next = WIDTH; next < PDRT_IR_MAX_INSTRUCTIONS - ENDS; next++) {
+  for (int next = WIDTH; next < PDRT_IR_MAX_INSTRUCTIONS - ENDS; next++) {
     writer_binary(writer, opcodes[next % COUNT_OF(opcodes)], next - 1, next - WIDTH);
   }
   writer_value last = writer->value_count - 1;

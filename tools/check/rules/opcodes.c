@@ -234,8 +234,8 @@ static void caller_mode_does_not_matter(check_probe *probe) {
 
 const check_rule opcode_rules[] = {
     {"opcode.f32", "Every opcode on f32 gives the defined bits", on_f32, NEEDS_KERNELS},
-    {"opcode.f64", "Every opcode on f64 does, or for math functions is within 4 ulp", on_f64,
-     NEEDS_KERNELS},
+    {"opcode.f64", "Every opcode on f64 gives the defined bits, or for math is within 4 ulp",
+     on_f64, NEEDS_KERNELS},
     {"opcode.i32", "Every opcode on i32 and bool gives the defined bits", on_i32_and_bool,
      NEEDS_KERNELS},
     {"opcode.i64", "Every opcode on i64 gives the defined bits", on_i64, NEEDS_KERNELS},

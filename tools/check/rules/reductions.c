@@ -173,7 +173,7 @@ const check_rule reduction_rules[] = {
      row_results_feed_later_work, NEEDS_KERNELS},
     {"segment.equal", "Segments of one length have their sum, minimum and maximum",
      equal_segments_are_reduced, NEEDS_KERNELS},
-    {"segment.ragged", "Segments given by offsets have them too, and empty ones give 0",
+    {"segment.ragged", "Segments given by offsets are reduced, and empty ones give 0",
      ragged_segments_are_reduced, NEEDS_KERNELS},
     {"segment.long_sum", "The sums of a segment's chunks are summed by the same rules",
      long_segments_recurse, NEEDS_KERNELS},
