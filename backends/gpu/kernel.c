@@ -80,10 +80,13 @@ static bool is_wide(const gpu_code *code, const pdrt_ir_launch *launch) {
 static void cover(launch_plan *plan, uint64_t rows, uint64_t batches) {
   uint64_t most_lanes = rows >= 4 ? GPU_THREADS / 4 : GPU_THREADS;
   uint64_t lanes = 1;
-  for (; lanes < batches && lanes < most_lanes; lanes *= 2) plan->lane_bits++;
+  while (lanes < batches && lanes < most_lanes) {
+    lanes *= 2;
+    plan->lane_bits++;
+  }
   plan->launch =
       (vendor_launch){gpu_blocks_for(batches, lanes, GPU_MAX_BLOCKS_X),
-                      gpu_blocks_for(rows, GPU_THREADS / lanes, GPU_MAX_BLOCKS_Y), GPU_THREADS};
+                      gpu_blocks_for(rows * lanes, GPU_THREADS, GPU_MAX_BLOCKS_Y), GPU_THREADS};
 }
 
 static launch_plan plan_elements(const gpu_code *code, const pdrt_ir_launch *launch) {

@@ -22,7 +22,7 @@ static inline uint32_t gpu_blocks_for(uint64_t count, uint64_t size, uint64_t mo
 
 /* Whether `bytes`, an address or a stride, suits wide accesses. */
 static inline bool gpu_is_pack_aligned(uint64_t bytes, size_t element_bytes) {
-  return bytes % GPU_PACK_ALIGNMENT(element_bytes) == 0;
+  return (bytes & (GPU_PACK_ALIGNMENT(element_bytes) - 1)) == 0;
 }
 
 static inline pdrt_status gpu_launch(pdrt_backend_device *device, pdrt_backend_stream *stream,

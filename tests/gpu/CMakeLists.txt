@@ -23,20 +23,24 @@ endfunction()
 add_library(gpu_rig STATIC rig.c ../cpu/host.c)
 pdrt_apply_conventions(gpu_rig)
 target_include_directories(gpu_rig PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_compile_definitions(gpu_rig PRIVATE PDRT_TEST_BUILD_DIR="${PROJECT_BINARY_DIR}")
+target_compile_definitions(gpu_rig PUBLIC PDRT_TEST_BUILD_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(gpu_rig PUBLIC pdrt_reference standin test_support ${CMAKE_DL_LIBS})
 target_compile_definitions(gpu_rig INTERFACE
   STANDIN_NVRTC="${PDRT_STANDIN_NVRTC}" STANDIN_HIPRTC="${PDRT_STANDIN_HIPRTC}"
   HIP_ABORTS_ON_NEW_TARGETS=$<VERSION_LESS:0${PDRT_HIP_VERSION},5.3>)
 
-foreach(topic cache driver schedule standin)
+set(topics cache driver)
+if(TARGET pdrt-train)
+  list(APPEND topics train)
+endif()
+# The plugins share all that these two test, so one of them will do.
+set(shared_topics schedule standin)
+
+foreach(topic IN LISTS topics shared_topics)
   add_executable(test_gpu_${topic} ${topic}_test.c)
   pdrt_apply_conventions(test_gpu_${topic})
   target_link_libraries(test_gpu_${topic} PRIVATE gpu_rig pdrt::pdrt Threads::Threads m)
 endforeach()
-
-# The plugins share all that these two test, so one of them will do.
-set(shared_topics schedule standin)
 
 foreach(backend cuda hip)
   if(NOT TARGET pdrt_${backend})
@@ -45,7 +49,7 @@ foreach(backend cuda hip)
   get_property(environment GLOBAL PROPERTY PDRT_TEST_ENVIRONMENT_${backend})
 
   add_dependencies(gpu_rig standin_${backend})
-  foreach(topic cache driver ${shared_topics})
+  foreach(topic IN LISTS topics shared_topics)
     add_test(NAME gpu.${topic}.${backend} COMMAND test_gpu_${topic})
     set_tests_properties(gpu.${topic}.${backend} PROPERTIES ENVIRONMENT "${environment}")
   endforeach()
@@ -79,6 +83,8 @@ foreach(backend cuda hip)
     endforeach()
   endif()
 endforeach()
+
+pdrt_add_test(gpu_absent SOURCES absent_test.c LIBRARIES test_support ${CMAKE_DL_LIBS})
 
 # The sum of i * (n - i) for i up to n is (n^3 - n) / 6.
 if(TARGET host_kernel)

@@ -33,9 +33,10 @@ static void assert_device_holds(const void *address, void *expected, size_t byte
 }
 
 /* Runs the writer's kernel both ways. Operand i is dense, of shapes[i][0] rows by shapes[i][1]. */
-static void assert_kernel_agrees(pdrt_ir_launch launch, size_t shapes[][2]) {
+static void assert_kernel_agrees(pdrt_ir_launch launch, size_t shapes[MAX_OPERANDS][2]) {
   pdrt_ir_kernel code = writer_kernel(&writer);
   assert_ok(pdrt_ir_verify(&code));
+  if (code.operand_count > MAX_OPERANDS) fail_test("too many operands");
   pdrt_ir_operand on_host[MAX_OPERANDS] = {0}, on_device[MAX_OPERANDS] = {0};
   size_t bytes[MAX_OPERANDS] = {0};
   for (uint32_t i = 0; i < code.operand_count; i++) {
@@ -81,7 +82,7 @@ static void softmax_agrees_whether_a_thread_a_warp_or_a_block_takes_a_row(void *
   for (size_t i = 0; i < COUNT_OF(widths); i++) {
     size_t rows = widths[i] > 4096 ? 2 : 9;
     assert_kernel_agrees((pdrt_ir_launch){.rows = rows, .columns = widths[i]},
-                         (size_t[][2]){{rows, widths[i]}, {rows, 1}});
+                         (size_t[MAX_OPERANDS][2]){{rows, widths[i]}, {rows, 1}});
   }
 }
 
@@ -93,7 +94,7 @@ static void a_row_value_is_read_by_all_before_it_is_overwritten(void **state) {
   const size_t widths[] = {5, 100, 5000};
   for (size_t i = 0; i < COUNT_OF(widths); i++) {
     assert_kernel_agrees((pdrt_ir_launch){.rows = 3, .columns = widths[i]},
-                         (size_t[][2]){{3, 1}, {3, widths[i]}});
+                         (size_t[MAX_OPERANDS][2]){{3, 1}, {3, widths[i]}});
   }
 }
 
@@ -105,7 +106,7 @@ static void a_row_of_more_chunks_than_a_chunk_holds_has_a_third_tier(void **stat
                                     writer_unary(&writer, PDRT_IR_SQRT, position));
   writer_store(&writer, 0, PDRT_IR_PER_ROW, writer_unary(&writer, PDRT_IR_ROW_SUM, term));
   assert_kernel_agrees((pdrt_ir_launch){.rows = 1, .columns = 4096 * 4096 + 3 * 4096 + 5},
-                       (size_t[][2]){{1, 1}});
+                       (size_t[MAX_OPERANDS][2]){{1, 1}});
 }
 
 static void more_segments_than_a_grid_has_blocks_are_all_reached(void **state) {
@@ -115,7 +116,7 @@ static void more_segments_than_a_grid_has_blocks_are_all_reached(void **state) {
   const size_t segments = 2051, rows = 33 * segments - 20;
   assert_kernel_agrees(
       (pdrt_ir_launch){.rows = rows, .columns = 2, .segment_count = segments, .segment_rows = 33},
-      (size_t[][2]){{rows, 2}, {segments, 2}});
+      (size_t[MAX_OPERANDS][2]){{rows, 2}, {segments, 2}});
 }
 
 static void assert_product_agrees(pdrt_type type, uint64_t side, unsigned transposes) {
