@@ -28,7 +28,17 @@ typedef struct machine_step {
   machine_place places[3]; /* by argument; a store's target is the second */
 } machine_step;
 
-/* An operation is one of these or an opcode of the IR. PDRT_IR_LOAD widens a narrow type. */
+/* What the caller tells the handlers about the blocks that it runs. */
+typedef struct machine_mode {
+  uint64_t uncached; /* the operands whose stores may pass the cache by, as a mask */
+  size_t ragged;     /* the positions in a block that has fewer than it could, or 0 */
+} machine_mode;
+
+/* The lanes of a running reduction: a sum's PDRT_IR_SUM_LANES doubles, or twice as many floats. */
+#define MACHINE_LANE_BYTES (PDRT_IR_SUM_LANES * sizeof(double))
+
+/* An operation is one of these or an opcode of the IR. PDRT_IR_LOAD widens a narrow type, and a row
+ * reduction is a kind of store, which folds f32 values into lanes. */
 enum {
   MACHINE_MOVE = PDRT_IR_OPCODE_COUNT, /* into the accumulator */
   MACHINE_TO_F32,                      /* a widening one reads half of a block in memory, and */
@@ -38,7 +48,7 @@ enum {
   MACHINE_LEAVE, /* ends the list, or with an offset in its first place, only pauses it */
   MACHINE_STORE_AND_FINISH, /* saves a dispatch on the usual ending */
   /* A store to the operand whose number is the third place's offset, that nothing reads again. It
-   * passes the cache by if STREAM_UNCACHED has that operand. */
+   * passes the cache by if the mode allows. */
   MACHINE_OUTPUT,
   MACHINE_OUTPUT_AND_FINISH
 };

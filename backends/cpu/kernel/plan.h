@@ -29,7 +29,7 @@ enum {
   STREAM_TEMPORARIES,
   STREAM_CONSTANTS,
   STREAM_SCALARS,
-  STREAM_UNCACHED, /* a mask of operands, in one word */
+  STREAM_MODE, /* a machine_mode */
   STREAM_FIRST_VALUE
 };
 
@@ -43,23 +43,26 @@ typedef struct plan_stream {
   uint8_t level;
   bool ragged; /* may end with the tile, or hold stale bytes from there to the end of the block */
   bool may_bypass; /* it is stored by MACHINE_OUTPUT */
+  uint16_t fold;   /* the row reduction whose lanes it holds, or 0 */
   bool kept;       /* holds a whole group of rows */
 } plan_stream;
 
 typedef enum stage_kind {
-  STAGE_FETCH,    /* operand to stream */
-  STAGE_GATHER,   /* operand to stream, by index */
-  STAGE_COUNT_UP, /* row or column numbers to stream */
-  STAGE_RANDOM,   /* Philox words to stream */
-  STAGE_SPREAD,   /* a per-row source along the rows of stream */
-  STAGE_PICK,     /* points stream at this row's element of a per-row source */
-  STAGE_RECALL,   /* points a kept stream at this tile */
-  STAGE_BIND,     /* points stream at the operand that it is for, if it can */
-  STAGE_COMPUTE,  /* runs the machine */
-  STAGE_WRITE,    /* source to operand, unless it is there already */
-  STAGE_SCATTER,  /* source to operand, by index */
-  STAGE_TALLY,    /* the COUNT opcode */
-  STAGE_REDUCE,   /* source to a per-row stream */
+  STAGE_FETCH,       /* operand to stream */
+  STAGE_GATHER,      /* operand to stream, by index */
+  STAGE_COUNT_UP,    /* row or column numbers to stream */
+  STAGE_RANDOM,      /* Philox words to stream */
+  STAGE_SPREAD,      /* a per-row source along the rows of stream */
+  STAGE_PICK,        /* points stream at this row's element of a per-row source */
+  STAGE_RECALL,      /* points a kept stream at this tile */
+  STAGE_BIND,        /* points stream at the operand that it is for, if it can */
+  STAGE_COMPUTE,     /* runs the machine */
+  STAGE_WRITE,       /* source to operand, unless it is there already */
+  STAGE_SCATTER,     /* source to operand, by index */
+  STAGE_TALLY,       /* the COUNT opcode */
+  STAGE_REDUCE,      /* source to a per-row stream */
+  STAGE_OPEN_LANES,  /* clears the lanes in stream where a chunk starts */
+  STAGE_CLOSE_LANES, /* as STAGE_REDUCE, from the lanes in source where a chunk ends */
   STAGE_KIND_COUNT
 } stage_kind;
 

@@ -12,7 +12,7 @@ static writer_value subtract_mean(comparison *test, writer_value x) {
                        writer_binary(writer, PDRT_IR_DIVIDE, sum, count));
 }
 
-static void write_softmax(comparison *test) {
+static void write_softmax_and_moments(comparison *test) {
   kernel_writer *writer = &test->writer;
   writer_value x = comparison_input(test, PDRT_F32, ELEMENT);
   writer_value largest = writer_unary(writer, PDRT_IR_ROW_MAX, x);
@@ -22,6 +22,11 @@ static void write_softmax(comparison *test) {
   writer_store(writer, 0, ELEMENT,
                writer_binary(writer, PDRT_IR_DIVIDE, power, writer_cast(writer, PDRT_F32, sum)));
   comparison_output(test, sum, PDRT_IR_PER_ROW);
+  for (pdrt_ir_opcode opcode = PDRT_IR_ROW_SUM; opcode <= PDRT_IR_ROW_MAX; opcode++) {
+    writer_value cube =
+        writer_binary(writer, PDRT_IR_MULTIPLY, writer_binary(writer, PDRT_IR_MULTIPLY, x, x), x);
+    comparison_output(test, writer_unary(writer, opcode, cube), PDRT_IR_PER_ROW);
+  }
 }
 
 static void every_ragged_end_is_computed_and_nothing_past_it(void **state) {
@@ -40,11 +45,12 @@ static void every_ragged_end_is_computed_and_nothing_past_it(void **state) {
 
 static void rows_of_any_length_pass_through_every_phase(void **state) {
   (void)state;
-  static const uint64_t shapes[][2] = {{5000, 1}, {3001, 3}, {700, 10},   {70, 511},   {70, 768},
-                                       {9, 4096}, {5, 4097}, {3, 100000}, {1, 1100000}};
+  static const uint64_t shapes[][2] = {{5000, 1}, {3001, 3},   {1, 32},     {1, 33},
+                                       {700, 10}, {70, 511},   {70, 768},   {9, 4096},
+                                       {5, 4097}, {3, 100000}, {1, 1100000}};
   for (size_t i = 0; i < COUNT_OF(shapes); i++) {
     comparison *test = comparison_create(i, shapes[i][0], shapes[i][1]);
-    write_softmax(test);
+    write_softmax_and_moments(test);
     comparison_finish(test);
   }
 }

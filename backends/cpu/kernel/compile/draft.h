@@ -20,6 +20,7 @@ typedef enum stream_role {
   ROLE_KEPT,     /* likewise, for later sections */
   ROLE_LOCAL,    /* a per-row value as per-element sections see it */
   ROLE_ARGUMENT, /* what a sink or a reduction is given */
+  ROLE_LANES,    /* of a reduction that the machine runs */
   ROLE_COUNT
 } stream_role;
 

@@ -202,11 +202,16 @@ static void emit_operation(emitter *state, uint32_t number) {
   state->accumulator = number;
 }
 
+/* Whether it writes the accumulator's bits as they are. */
+static bool is_plain(const draft_node *store) {
+  return store->operation == PDRT_IR_STORE && !is_narrow(store->type);
+}
+
 static machine_step store_step(const emitter *state, const draft_node *store, bool is_last) {
   plan_stream *stream = &state->draft->plan->streams[store->place.stream];
   machine_step step = {.places = {[1] = store->place}};
-  if (is_narrow(store->type)) {
-    step.handler = only_code(state, PDRT_IR_STORE, store->type);
+  if (!is_plain(store)) {
+    step.handler = only_code(state, store->operation, store->type);
   } else if (stream->written && !state->nodes[store->arguments[0]].uses) {
     step.handler = only_code(state, is_last ? MACHINE_OUTPUT_AND_FINISH : MACHINE_OUTPUT, PDRT_I32);
     step.places[2].offset = __builtin_ctzll(stream->written);
@@ -217,19 +222,19 @@ static machine_step store_step(const emitter *state, const draft_node *store, bo
   return step;
 }
 
-/* A full-width store gives its value a home. */
+/* A plain store gives its value a home. */
 static void emit_store(emitter *state, const draft_node *store, bool is_last) {
   draft_node *value = &state->nodes[store->arguments[0]];
   bring_to_accumulator(state, store->arguments[0]);
   value->uses--;
   add_step(state, store_step(state, store, is_last));
-  if (is_last && is_narrow(store->type)) {
+  if (is_last && !is_plain(store)) {
     add_step(state, (machine_step){only_code(state, MACHINE_LEAVE, PDRT_I32)});
   }
   state->draft->written |= state->draft->plan->streams[store->place.stream].written;
 
   free_if_dead(state, store->arguments[0]);
-  if (!is_narrow(store->type) && !value->has_home) {
+  if (is_plain(store) && !value->has_home) {
     value->home = store->place;
     value->has_home = true;
   }

@@ -23,7 +23,7 @@ static size_t stream_capacity(const kernel_plan *plan, const plan_stream *stream
 
 static size_t state_bytes(const kernel_plan *plan, const plan_stage *stage) {
   if (stage->kind == STAGE_TALLY) return sizeof(tally_bins) + plan->bin_count * sizeof(uint32_t);
-  if (stage->kind != STAGE_REDUCE) return 0;
+  if (stage->kind != STAGE_REDUCE && stage->kind != STAGE_CLOSE_LANES) return 0;
   size_t bytes = sizeof(accumulator) + WORKSPACE_SLACK;
   if (plan->segments.stage_count) return bytes + plan->lane_bytes;
   return plan->kind == PLAN_PACKED ? 0 : bytes + ACCUMULATOR_MOST_COLUMN_BYTES;

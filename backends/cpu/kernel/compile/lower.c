@@ -87,6 +87,7 @@ static void add_stores(plan_draft *draft, uint16_t value, block_part part) {
     draft_node store = {NODE_STORE, draft->plan->streams[stream].type, 1, PDRT_IR_STORE};
     store.arguments[0] = node_of(draft, value, part);
     store.place = place_in_stream(draft, stream, part);
+    if (draft->plan->streams[stream].fold) store.operation = draft->plan->streams[stream].fold;
     add_node(draft, store);
   }
 }

@@ -164,6 +164,23 @@ static uint16_t storable_stream(const plan_draft *draft, const pdrt_ir_instructi
   return fits ? ready : 0;
 }
 
+/* A value that goes to memory in any case is reduced faster from there. */
+static bool can_fold(const plan_draft *draft, uint16_t value) {
+  return draft->plan->kind != PLAN_PACKED && instruction_at(draft, value)->type == PDRT_F32 &&
+         is_pending(draft, value) && !draft->values[value].kept;
+}
+
+/* Has the machine fold what it computes into lanes, which then stand in for the values. */
+static uint16_t request_lanes(plan_draft *draft, uint16_t drain) {
+  const pdrt_ir_instruction *instruction = instruction_at(draft, drain);
+  plan_stage open = {.kind = STAGE_OPEN_LANES,
+                     .stream = pdrt_cpu_draft_stream(draft, drain, ROLE_LANES)};
+  open.reduce.reducer = draft->kernel->isa->find_reducer(instruction->opcode, instruction->type);
+  pdrt_cpu_draft_add_stage(draft, open);
+  add_output(draft, instruction->arguments[0], open.stream);
+  return open.stream;
+}
+
 /* Asks the compute stage for what a drain reads, and returns the stream of its first argument. */
 static uint16_t request_input(plan_draft *draft, uint16_t drain) {
   const pdrt_ir_instruction *instruction = instruction_at(draft, drain);
@@ -177,7 +194,7 @@ static uint16_t request_input(plan_draft *draft, uint16_t drain) {
     uint16_t storable = storable_stream(draft, instruction);
     if (storable) return storable;
   } else if (instruction_at(draft, value)->level == draft->level) {
-    return hold(draft, value);
+    return can_fold(draft, value) ? request_lanes(draft, drain) : hold(draft, value);
   }
 
   uint16_t stream = pdrt_cpu_draft_stream(draft, drain, ROLE_ARGUMENT);
@@ -201,8 +218,13 @@ static void describe_reduction(plan_draft *draft, uint16_t drain, plan_stage *st
     draft->values[drain].ready = stage->stream;
   }
   pdrt_type given = instruction_at(draft, instruction->arguments[0])->type;
-  stage->reduce.reducer = draft->kernel->isa->find_reducer(opcode, given);
   stage->reduce.is_chunk = instruction->flags & PDRT_IR_CHUNK;
+  if (draft->plan->streams[stage->source].fold) {
+    stage->kind = STAGE_CLOSE_LANES;
+    stage->reduce.is_chunk = false;
+    given = instruction->type;
+  }
+  stage->reduce.reducer = draft->kernel->isa->find_reducer(opcode, given);
 }
 
 static void add_drain(plan_draft *draft, uint16_t drain) {

@@ -5,14 +5,10 @@
 #define LANES PDRT_IR_SUM_LANES
 #define CHUNK PDRT_IR_SUM_CHUNK
 
-static uint64_t chunk_count(uint64_t rows) {
-  return (rows - 1) / CHUNK + 1;
-}
-
 size_t pdrt_cpu_accumulator_column_bytes(uint64_t rows, bool is_chunk) {
   if (rows <= LANES && !is_chunk) return sizeof(uint64_t);
   size_t tiers = 1;
-  for (; rows > CHUNK; rows = chunk_count(rows)) tiers++;
+  for (; rows > CHUNK; rows = accumulator_chunks(rows)) tiers++;
   return tiers * ACCUMULATOR_TIER_BYTES;
 }
 
@@ -23,7 +19,7 @@ void pdrt_cpu_accumulator_start(accumulator *state, const plan_stage *reduction,
   state->width = width;
   state->tiers[0] = (accumulator_tier){rows, 0};
   for (size_t tier = 1; rows > CHUNK; tier++) {
-    rows = chunk_count(rows);
+    rows = accumulator_chunks(rows);
     state->tiers[tier] = (accumulator_tier){rows, 0};
   }
 }

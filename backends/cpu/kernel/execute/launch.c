@@ -29,6 +29,8 @@ static const kernel_plan *choose_plan(const launch_job *job) {
   const pdrt_ir_launch *launch = job->launch;
   const kernel_plan *plans = job->kernel->plans;
   const kernel_plan *packed = &plans[PLAN_PACKED];
+  /* The other plans sum in lanes, which a row as short as this must not. */
+  if (job->kernel->needs_whole_rows && launch->columns <= PDRT_IR_SUM_LANES) return packed;
   if (packed->segments.stage_count) return packed;
   bool is_short = launch->rows > 1 && launch->columns < WIDE_BLOCKS * job->kernel->isa->block;
   if (is_short && launch->columns <= packed->tile) return packed;

@@ -82,7 +82,7 @@ void pdrt_cpu_worker_start(kernel_worker *worker, const pdrt_cpu_kernel *kernel)
   for (uint32_t i = 0; i < plan->stream_count; i++) streams[i] = worker_buffer(worker, i);
   streams[STREAM_CONSTANTS] = (char *)kernel->constants;
   streams[STREAM_SCALARS] = (char *)worker->launch->scalars;
-  streams[STREAM_UNCACHED] = (char *)&worker->uncached;
+  streams[STREAM_MODE] = (char *)&worker->mode;
   worker->streams = streams;
   worker->fault = PDRT_IR_NO_FAULT;
   visit_tallies(worker, start_tally);

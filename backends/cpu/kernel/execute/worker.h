@@ -29,9 +29,8 @@ struct kernel_worker {
   /* For operands that do not fit the caches, how many positions ahead to prefetch; else 0. */
   size_t lookahead;
   const plan_stage *sole_prefetcher; /* or NULL for every compute stage */
-  /* Masks of operands. Stores may pass the cache by for the first, and in this tile do for the
-   * second. */
-  uint64_t write_only, uncached;
+  uint64_t write_only;               /* the operands worth storing past the cache, as a mask */
+  machine_mode mode;
   uint64_t fault;
 };
 

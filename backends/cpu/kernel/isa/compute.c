@@ -21,7 +21,8 @@ SIMD_OUTLINED void run_blocks_prefetching(const plan_stage *stage, const kernel_
   for (size_t i = 0; i < stage->compute.edge_count && count < MOST_PREFETCHED; i++) {
     const plan_stream *stream = worker_stream(worker, edges[i]);
     const char *start = worker->streams[edges[i]];
-    if (start == worker_buffer(worker, edges[i]) || (stream->written & worker->uncached)) continue;
+    if (start == worker_buffer(worker, edges[i]) || (stream->written & worker->mode.uncached))
+      continue;
     ahead[count] = (uintptr_t)start + worker->lookahead * stream->size;
     steps[count++] = CACHE_LINE / sizeof(uint32_t) * stream->size;
   }
@@ -70,8 +71,9 @@ static void run_ragged_block(const plan_stage *stage, kernel_worker *worker, siz
     copy_padded(buffer + offset, own + offset, count * stream->size,
                 BLOCK_POSITIONS * stream->size);
   }
-  worker->uncached = 0;
+  worker->mode = (machine_mode){.ragged = count};
   run_block(worker->plan->steps + stage->compute.first_step, streams, position);
+  worker->mode.ragged = 0;
   for (size_t i = 0; i < stage->compute.edge_count; i++) {
     const plan_stream *stream = worker_stream(worker, edges[i]);
     size_t offset = position * stream->size;
@@ -98,9 +100,9 @@ void PART(compute)(const plan_stage *stage, kernel_worker *worker) {
 }
 
 static const machine_handler *find_handlers(unsigned operation, pdrt_type type, size_t *out_count) {
-  static const machine_handler *const lists[] = {PART(move_handlers), PART(float_handlers),
+  static const machine_handler *const lists[] = {PART(move_handlers),    PART(float_handlers),
                                                  PART(integer_handlers), PART(logic_handlers),
-                                                 PART(math_handlers)};
+                                                 PART(math_handlers),    PART(fold_handlers)};
   for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
     for (const machine_handler *first = lists[i]; first->code; first++) {
       const machine_handler *end = first;
@@ -128,5 +130,7 @@ const kernel_isa PART(isa) = {
                [STAGE_WRITE] = PART(write),
                [STAGE_SCATTER] = PART(scatter),
                [STAGE_TALLY] = PART(tally),
-               [STAGE_REDUCE] = PART(reduce)},
+               [STAGE_REDUCE] = PART(reduce),
+               [STAGE_OPEN_LANES] = PART(open_lanes),
+               [STAGE_CLOSE_LANES] = PART(close_lanes)},
 };

@@ -40,6 +40,10 @@ SIMD_FUNCTION char *address_of(const machine_place *place, char *const *streams,
   return streams[place->stream] + (position * place->scale + place->offset);
 }
 
+SIMD_FUNCTION const machine_mode *mode_of(char *const *streams) {
+  return (const machine_mode *)streams[STREAM_MODE];
+}
+
 /* Where the argument at each place is, by its source. */
 #define MEMORY_OF_NONE(place) NULL
 #define MEMORY_OF_ACCUMULATOR(place) NULL

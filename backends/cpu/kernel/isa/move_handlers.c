@@ -106,7 +106,7 @@ SIMD_FUNCTION void store_block(const simd_i32 *block, char *target, bool is_unca
 }
 
 SIMD_FUNCTION bool is_uncached(const machine_step *step, char *const *streams) {
-  return *(const uint64_t *)streams[STREAM_UNCACHED] >> step->places[2].offset & 1;
+  return mode_of(streams)->uncached >> step->places[2].offset & 1;
 }
 
 static const machine_step *store_and_finish(HANDLER_PARAMETERS) {

@@ -13,10 +13,11 @@
 
 /* Each list ends with an entry that has no code. */
 extern const machine_handler PART(move_handlers)[], PART(float_handlers)[],
-    PART(integer_handlers)[], PART(logic_handlers)[], PART(math_handlers)[];
+    PART(integer_handlers)[], PART(logic_handlers)[], PART(math_handlers)[], PART(fold_handlers)[];
 
 stage_function PART(fetch), PART(gather), PART(count_up), PART(random), PART(spread), PART(pick),
-    PART(recall), PART(bind), PART(compute), PART(write), PART(scatter), PART(tally), PART(reduce);
+    PART(recall), PART(bind), PART(compute), PART(write), PART(scatter), PART(tally), PART(reduce),
+    PART(open_lanes), PART(close_lanes);
 
 const plan_reducer *PART(find_reducer)(pdrt_ir_opcode row_opcode, pdrt_type type);
 

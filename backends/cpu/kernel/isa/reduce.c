@@ -1,7 +1,7 @@
 /* Sums, minima and maxima. Each function is written once for any reduction and type, and the
  * compiler makes the twelve from it. */
 #include "kernel/execute/accumulator.h"
-#include "kernel/isa/parts.h"
+#include "kernel/isa/handler.h"
 
 /* The vectors that hold the lanes of a sum. */
 #define LANE_VECTORS (PDRT_IR_SUM_LANES / SIMD_LANES64)
@@ -192,8 +192,10 @@ SIMD_FUNCTION void reduce_rows(reduction kind, char *totals, const char *values,
 #define REDUCERS(X)                                                                    \
   X(SUM, F32, F64)                                                                     \
   X(SUM, F64, F64)                                                                     \
-  X(SUM, I32, I64) X(SUM, I64, I64) X(MIN, F32, F32) X(MIN, F64, F64) X(MIN, I32, I32) \
-      X(MIN, I64, I64) X(MAX, F32, F32) X(MAX, F64, F64) X(MAX, I32, I32) X(MAX, I64, I64)
+  X(SUM, I32, I64)                                                                     \
+  X(SUM, I64, I64)                                                                     \
+  X(MIN, F32, F32) X(MIN, F64, F64) X(MIN, I32, I32) X(MIN, I64, I64) X(MAX, F32, F32) \
+      X(MAX, F64, F64) X(MAX, I32, I32) X(MAX, I64, I64)
 
 #define KIND(name, type) ((reduction){PDRT_IR_ROW_##name, PDRT_##type})
 
@@ -226,6 +228,76 @@ enum { SIZE_F32 = 4, SIZE_F64 = 8, SIZE_I32 = 4, SIZE_I64 = 8 };
 const plan_reducer *PART(find_reducer)(pdrt_ir_opcode row_opcode, pdrt_type type) {
   static const plan_reducer reducers[][PDRT_TYPE_COUNT] = {REDUCERS(LIST_REDUCER)};
   return &reducers[row_opcode - PDRT_IR_ROW_SUM][type];
+}
+
+/* ---- In the machine, which saves storing values only to load them again ---- */
+
+SIMD_FUNCTION void fold_block(reduction kind, char *lanes, simd_i32 *block, size_t ragged) {
+  if (__builtin_expect(ragged, 0)) {
+    FOR_EACH_REGISTER(i) {
+      size_t count = ragged - smaller_of(ragged, i * SIMD_LANES32);
+      block[i] = simd_select_i32(simd_first_mask32(count), block[i], identity(kind));
+    }
+  }
+  simd_i32 held[LANE_VECTORS];
+  PDRT_MATH_UNROLL
+  for (size_t i = 0; i < LANE_VECTORS; i++) held[i] = simd_load_i32(lanes + i * SIMD_BYTES);
+  FOR_EACH_REGISTER(i) {
+    if (kind.opcode != PDRT_IR_ROW_SUM) {
+      held[i % LANE_VECTORS] = join(kind, held[i % LANE_VECTORS], block[i]);
+      continue;
+    }
+    simd_i32 *pair = &held[2 * i % LANE_VECTORS];
+    pair[0] = join(kind, pair[0], (simd_i32)simd_f64_from_f32((simd_f32)block[i], 0));
+    pair[1] = join(kind, pair[1], (simd_i32)simd_f64_from_f32((simd_f32)block[i], 1));
+  }
+  PDRT_MATH_UNROLL
+  for (size_t i = 0; i < LANE_VECTORS; i++) simd_store_i32(lanes + i * SIMD_BYTES, held[i]);
+}
+
+#define FOLDS(X)                     \
+  UNARY(X, PDRT_IR_ROW_SUM, F32, , ) \
+  UNARY(X, PDRT_IR_ROW_MIN, F32, , ) \
+  UNARY(X, PDRT_IR_ROW_MAX, F32, , )
+
+#define DEFINE_FOLD(operation, type, lanes, result, ...)                        \
+  HANDLER_HEAD(operation, type, __VA_ARGS__) {                                  \
+    simd_i32 block[] = HANDLER_ACCUMULATOR;                                     \
+    fold_block((reduction){operation, PDRT_##type}, MEMORY_OF_SCALAR(1), block, \
+               mode_of(streams)->ragged);                                       \
+    return RUN_NEXT_STEP();                                                     \
+  }
+
+FOLDS(DEFINE_FOLD)
+const machine_handler PART(fold_handlers)[] = {FOLDS(LIST_HANDLER){0}};
+
+/* ---- Stages ---- */
+
+static size_t lane_count(const plan_reducer *reducer) {
+  return reducer->total_size == sizeof(float) ? MACHINE_LANE_BYTES / sizeof(float)
+                                              : PDRT_IR_SUM_LANES;
+}
+
+void PART(open_lanes)(const plan_stage *stage, kernel_worker *worker) {
+  const plan_reducer *reducer = stage->reduce.reducer;
+  if (worker->tile.column % PDRT_IR_SUM_CHUNK) return;
+  reducer->clear(worker->streams[stage->stream], lane_count(reducer));
+}
+
+void PART(close_lanes)(const plan_stage *stage, kernel_worker *worker) {
+  const plan_reducer *reducer = stage->reduce.reducer;
+  uint64_t columns = worker->launch->columns;
+  uint64_t end = worker->tile.column + worker->tile.columns;
+  if (end < columns && end % PDRT_IR_SUM_CHUNK) return;
+  char *total = worker_row_element(worker, stage->stream);
+  reducer->reduce_rows(total, worker->streams[stage->source], lane_count(reducer), 1, true);
+  if (columns <= PDRT_IR_SUM_CHUNK) return;
+
+  accumulator *state = (accumulator *)(worker->workspace + stage->state);
+  if (end == PDRT_IR_SUM_CHUNK)
+    pdrt_cpu_accumulator_start(state, stage, 1, accumulator_chunks(columns));
+  pdrt_cpu_accumulator_add(state, total, 1);
+  if (end == columns) memcpy(total, state->totals, reducer->total_size);
 }
 
 void PART(reduce)(const plan_stage *stage, kernel_worker *worker) {

@@ -116,14 +116,14 @@ void PART(fetch)(const plan_stage *stage, kernel_worker *worker) {
 void PART(bind)(const plan_stage *stage, kernel_worker *worker) {
   const pdrt_ir_operand *operand = &worker->launch->operands[stage->operand];
   const plan_stream *stream = worker_stream(worker, stage->stream);
-  worker->uncached &= ~stream->written;
+  worker->mode.uncached &= ~stream->written;
   if (!is_packed(operand, &worker->tile)) {
     worker->streams[stage->stream] = worker_buffer(worker, stage->stream);
     return;
   }
   char *start = worker->streams[stage->stream] = tile_start(operand, &worker->tile, stream->size);
   if (stream->may_bypass && (uintptr_t)start % CACHE_LINE == 0)
-    worker->uncached |= stream->written & worker->write_only;
+    worker->mode.uncached |= stream->written & worker->write_only;
 }
 
 SIMD_OUTLINED void write_from(char *source, const pdrt_ir_operand *operand, const grid_area *tile,
