@@ -13,3 +13,5 @@ find_library(CSV_LIBRARY csv REQUIRED)
 target_link_libraries(pdrt_command PRIVATE ${CSV_LIBRARY} m)
 target_sources(pdrt_command PRIVATE csv_reader.c output_file.c svg_text.c)
 target_sources(pdrt_command PRIVATE plan.c plan_arguments.c plan_report.c plan_svg.c plan_table.c)
+target_sources(pdrt_command PRIVATE
+  replay.c replay_device.c replay_report.c replay_svg.c replay_trace.c svg_chart.c)

@@ -16,6 +16,7 @@ enum {
  * the exit status. They need not check writes to standard output: that is done at exit. */
 int command_info(int argc, char **argv);
 int command_plan(int argc, char **argv);
+int command_replay(int argc, char **argv);
 int command_check(int argc, char **argv);
 
 /* Runs argp_parse, with --json added to the parser's options. Exits after --help, and after bad

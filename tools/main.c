@@ -13,6 +13,7 @@ typedef struct subcommand {
 static const subcommand subcommands[] = {
     {"info", "List the backends, their devices and the settings in force", command_info},
     {"plan", "Give buffers their offsets in one arena, as low as possible", command_plan},
+    {"replay", "Run a log of allocations through the allocator", command_replay},
     {"check", "Check a backend against the rules of the plugin ABI", command_check},
 };
 
