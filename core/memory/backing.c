@@ -15,6 +15,13 @@ typedef struct run {
   size_t cost;      /* bytes to map in all */
 } run;
 
+/* What to give back. */
+typedef struct cull {
+  size_t wanted;
+  run spared;         /* stays mapped */
+  size_t outgrown_by; /* if not 0, only segments that are smaller, and are not for small requests */
+} cull;
+
 static size_t lesser(size_t a, size_t b) {
   return a < b ? a : b;
 }
@@ -156,32 +163,36 @@ static void give_back(pdrt_heap *heap, pdrt_block *block) {
   add_gap(heap, block);
 }
 
+static bool is_culled(const cull *order, const pdrt_block *block) {
+  uintptr_t address = (uintptr_t)block->address;
+  if (order->spared.begin <= address && address < order->spared.end) return false;
+  bool is_outgrown = PDRT_HEAP_SMALL_SEGMENT < block->size && block->size < order->outgrown_by;
+  return (is_outgrown || !order->outgrown_by) && pdrt_shelf_is_finished(block);
+}
+
 /* Small holes go first, since large ones can serve more requests. */
-static pdrt_status cut_from_shelf(pdrt_heap *heap, pdrt_shelf *shelf, const run *spared,
-                                  size_t *wanted, pdrt_block **leaving) {
+static pdrt_status cut_from_shelf(pdrt_heap *heap, pdrt_shelf *shelf, cull *order,
+                                  pdrt_block **leaving) {
   pdrt_block *block = pdrt_shelf_first_from(shelf, 0);
-  for (pdrt_block *next; block && *wanted; block = next) {
+  for (pdrt_block *next; block && order->wanted; block = next) {
     next = pdrt_shelf_next(block);
-    uintptr_t address = (uintptr_t)block->address;
-    if (spared->begin <= address && address < spared->end) continue;
-    if (!pdrt_shelf_is_finished(block)) continue;
+    if (!is_culled(order, block)) continue;
     PDRT_TRY(pdrt_heap_stock(heap, 2));
-    pdrt_block *cut = cut_out(heap, block, *wanted);
+    pdrt_block *cut = cut_out(heap, block, order->wanted);
     if (!cut) continue;
     cut->state = PDRT_BLOCK_MOVING;
     pdrt_block_push(leaving, cut);
     pdrt_heap_subtract_memory(heap, cut->size);
-    *wanted -= lesser(*wanted, cut->size);
+    order->wanted -= lesser(order->wanted, cut->size);
   }
   return PDRT_OK;
 }
 
-static pdrt_status shrink_around(pdrt_heap *heap, pdrt_shelf *shelf, size_t wanted,
-                                 const run *spared) {
+static pdrt_status shrink(pdrt_heap *heap, pdrt_shelf *shelf, cull order) {
   pdrt_block *leaving = NULL;
-  pdrt_status status = cut_from_shelf(heap, &heap->idle, spared, &wanted, &leaving);
+  pdrt_status status = cut_from_shelf(heap, &heap->idle, &order, &leaving);
   if (status == PDRT_OK && shelf != &heap->idle) {
-    status = cut_from_shelf(heap, shelf, spared, &wanted, &leaving);
+    status = cut_from_shelf(heap, shelf, &order, &leaving);
   }
   for (pdrt_block *next; leaving; leaving = next) {
     next = leaving->next;
@@ -191,7 +202,7 @@ static pdrt_status shrink_around(pdrt_heap *heap, pdrt_shelf *shelf, size_t want
 }
 
 pdrt_status pdrt_backing_shrink(pdrt_heap *heap, pdrt_shelf *shelf, size_t bytes) {
-  pdrt_status status = shrink_around(heap, shelf, bytes, &(run){0});
+  pdrt_status status = shrink(heap, shelf, (cull){bytes});
   for (pdrt_block *gap = heap->gaps, *next; gap; gap = next) {
     next = gap->next;
     if (!pdrt_block_fills_segment(gap)) continue;
@@ -272,7 +283,7 @@ static pdrt_status grow_by_pages(pdrt_heap *heap, size_t size, pdrt_shelf *shelf
     shortfall = best.cost;
   }
   size_t reserved = heap->counts.reserved;
-  PDRT_TRY(shrink_around(heap, shelf, shortfall, &best));
+  PDRT_TRY(shrink(heap, shelf, (cull){shortfall, best}));
   return heap->counts.reserved < reserved ? PDRT_OK : PDRT_OUT_OF_MEMORY;
 }
 
@@ -285,8 +296,13 @@ static pdrt_status add_segment(pdrt_heap *heap, size_t bytes, pdrt_shelf *shelf)
   return PDRT_OK;
 }
 
+/* The new segment takes the place of smaller ones that are free, since it can be cut up to serve
+ * their requests. Segments thus only get larger, and a repeated step soon needs no more. */
 static pdrt_status grow_by_segment(pdrt_heap *heap, size_t size, pdrt_shelf *shelf) {
   size_t bytes = pdrt_round_up(size, PDRT_HEAP_SMALL_SEGMENT);
+  if (!heap->page_bytes && bytes > PDRT_HEAP_SMALL_SEGMENT) {
+    PDRT_TRY(shrink(heap, shelf, (cull){bytes, .outgrown_by = bytes}));
+  }
   if (bytes > room(heap)) PDRT_TRY(pdrt_backing_shrink(heap, shelf, bytes - room(heap)));
   if (size > room(heap)) return PDRT_OUT_OF_MEMORY;
   pdrt_status status = add_segment(heap, lesser(bytes, room(heap) & ~(heap->alignment - 1)), shelf);

@@ -4,7 +4,7 @@
 
 #include "base/host_memory.h"
 
-enum { LEAST_PENDING_ALLOWANCE = 256 };
+enum { LEAST_PENDING_ALLOWANCE = 256, GOOD_PARTS = 16 };
 
 void pdrt_heap_init(pdrt_heap *heap, pdrt_timeline *timeline, const pdrt_context *context,
                     pdrt_memory_kind kind, size_t limit) {
@@ -195,23 +195,31 @@ void pdrt_heap_give(pdrt_heap *heap, pdrt_block *block) {
 
 /* ---- Taking ---- */
 
-/* A small block that outlives its neighbours would keep a large segment from being given back. */
-static inline bool would_strand_segment(const pdrt_block *block, size_t size) {
-  return pdrt_block_fills_segment(block) && !block->segment->is_range &&
-         block->size > PDRT_HEAP_SMALL_SEGMENT && size < block->size / 2;
+/* A small block that outlives its neighbours keeps the whole segment from being given back. That
+ * matters only for a segment that is a good part of all the room. Refusing to cut up lesser ones
+ * too would cost either more memory or calls to the backend in every step. */
+static inline bool would_strand_segment(const pdrt_heap *heap, const pdrt_block *block,
+                                        size_t size) {
+  if (!pdrt_block_fills_segment(block) || block->segment->is_range) return false;
+  uint64_t device_bytes = heap->context->info.memory_bytes;
+  size_t room =
+      device_bytes && device_bytes < heap->counts.limit ? device_bytes : heap->counts.limit;
+  return block->size > PDRT_HEAP_SMALL_SEGMENT && block->size > room / GOOD_PARTS &&
+         size < block->size / 2;
 }
 
-static pdrt_block *search_whole_shelf(const pdrt_shelf *shelf, size_t size) {
+static pdrt_block *search_whole_shelf(const pdrt_heap *heap, const pdrt_shelf *shelf, size_t size) {
   pdrt_block *block = pdrt_shelf_first_from(shelf, pdrt_shelf_bin(size));
-  while (block && (block->size < size || would_strand_segment(block, size))) {
+  while (block && (block->size < size || would_strand_segment(heap, block, size))) {
     block = pdrt_shelf_next(block);
   }
   return block;
 }
 
-static inline pdrt_block *find_hole(const pdrt_shelf *shelf, size_t size) {
+static inline pdrt_block *find_hole(const pdrt_heap *heap, const pdrt_shelf *shelf, size_t size) {
   pdrt_block *hole = pdrt_shelf_find(shelf, size);
-  return hole && !would_strand_segment(hole, size) ? hole : search_whole_shelf(shelf, size);
+  if (hole && !would_strand_segment(heap, hole, size)) return hole;
+  return search_whole_shelf(heap, shelf, size);
 }
 
 static pdrt_status add_shelf(pdrt_heap *heap, pdrt_track *track) {
@@ -264,8 +272,8 @@ pdrt_status pdrt_heap_take(pdrt_heap *heap, const pdrt_request *request, pdrt_bl
   if (request->bytes > PDRT_HEAP_MAX_BYTES) return PDRT_OK;
   size_t size = pdrt_round_up(request->bytes, heap->alignment);
   pdrt_shelf *shelf = pdrt_heap_shelf_for(heap, request);
-  pdrt_block *block = find_hole(shelf, size);
-  if (!block) block = find_hole(&heap->idle, size);
+  pdrt_block *block = find_hole(heap, shelf, size);
+  if (!block) block = find_hole(heap, &heap->idle, size);
   if (!block) return PDRT_OK;
 
   pdrt_shelf_remove(block);
