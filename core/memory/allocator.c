@@ -36,9 +36,9 @@ void pdrt_memory_destroy(pdrt_memory *memory) {
 }
 
 void pdrt_memory_observe(pdrt_memory *memory, pdrt_memory_observer observer) {
-  pthread_mutex_lock(&memory->device.mutex);
+  pdrt_latch_lock(&memory->device.latch);
   memory->device.observer = observer;
-  pthread_mutex_unlock(&memory->device.mutex);
+  pdrt_latch_unlock(&memory->device.latch);
 }
 
 /* ---- Reclaimers ---- */
@@ -78,22 +78,22 @@ static bool run_reclaimers(pdrt_memory *memory) {
 
 /* ---- Finding room ---- */
 
-/* A try at something that needs room, made with both of the heap's mutexes held. */
+/* A try at something that needs room, made with both of the heap's locks held. */
 typedef pdrt_status (*attempt)(pdrt_heap *heap, void *goal);
 
 static pdrt_status attempt_locked(pdrt_heap *heap, attempt function, void *goal) {
   pthread_mutex_lock(&heap->backing_mutex);
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   pdrt_status status = function(heap, goal);
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   pthread_mutex_unlock(&heap->backing_mutex);
   return status;
 }
 
 static void change_pressure(pdrt_heap *heap, int change) {
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   heap->pressure += change;
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
 }
 
 static pdrt_status attempt_when_idle(pdrt_heap *heap, attempt function, void *goal) {
@@ -105,9 +105,9 @@ static pdrt_status attempt_when_idle(pdrt_heap *heap, attempt function, void *go
 }
 
 static bool has_pending(pdrt_heap *heap) {
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   bool found = heap->pending != NULL;
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   return found;
 }
 
@@ -161,11 +161,11 @@ pdrt_status pdrt_memory_take(pdrt_memory *memory, pdrt_heap *heap, const pdrt_re
                              pdrt_block **out_block) {
   pdrt_status status = PDRT_OK;
   *out_block = NULL;
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   if (heap->pending_count < heap->pending_allowance) {
     status = pdrt_heap_take(heap, request, out_block);
   }
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   return *out_block || status != PDRT_OK ? status : take_slowly(memory, heap, request, out_block);
 }
 
@@ -213,21 +213,21 @@ pdrt_status pdrt_memory_allocate(pdrt_memory *memory, pdrt_memory_kind kind, siz
 
 /* `now` is that of `track`, which frees. */
 static inline bool free_in(pdrt_heap *heap, const void *address, pdrt_track *track, uint64_t now) {
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   pdrt_block *block = pdrt_address_table_take(&heap->addresses, address);
   if (block) {
     block->stamp = now;
     block->buffer.record.count = 0;
     if (block->track != track) {
-      pthread_mutex_unlock(&heap->mutex);
+      pdrt_latch_unlock(&heap->latch);
       uint64_t stamp = pdrt_track_now(block->track);
-      pthread_mutex_lock(&heap->mutex);
+      pdrt_latch_lock(&heap->latch);
       block->stamp = stamp;
       block->buffer.record = pdrt_record_after(track, now);
     }
     pdrt_heap_give(heap, block);
   }
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   return block != NULL;
 }
 

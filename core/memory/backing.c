@@ -41,10 +41,10 @@ static pdrt_status open_segment(pdrt_heap *heap, size_t bytes, bool is_range,
   pdrt_status status = PDRT_OUT_OF_HOST_MEMORY;
   void *address = NULL;
   if (block) {
-    pthread_mutex_unlock(&heap->mutex);
+    pdrt_latch_unlock(&heap->latch);
     status = is_range ? context->table.range_reserve(context->handle, bytes, &address)
                       : context->table.allocate(context->handle, heap->kind, bytes, &address);
-    pthread_mutex_lock(&heap->mutex);
+    pdrt_latch_lock(&heap->latch);
   }
   if (status != PDRT_OK) {
     pdrt_host_free(block);
@@ -81,9 +81,9 @@ static void close_segment(const pdrt_heap *heap, pdrt_segment *segment) {
 
 static void drop_segment(pdrt_heap *heap, pdrt_segment *segment) {
   DL_DELETE(heap->segments, segment);
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   close_segment(heap, segment);
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
 }
 
 static void unmap_all(const pdrt_heap *heap, const pdrt_segment *range) {
@@ -157,9 +157,9 @@ static void give_back(pdrt_heap *heap, pdrt_block *block) {
     return;
   }
   const pdrt_context *context = heap->context;
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   context->table.range_unmap(context->handle, block->address, block->size);
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   add_gap(heap, block);
 }
 
@@ -262,9 +262,9 @@ static pdrt_status map_start_of_gap(pdrt_heap *heap, pdrt_block *gap, size_t byt
   pdrt_block_unlink(gap);
   gap->state = PDRT_BLOCK_MOVING;
   if (bytes < gap->size) add_gap(heap, pdrt_heap_split(heap, gap, bytes));
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   pdrt_status status = context->table.range_map(context->handle, gap->address, bytes);
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   if (status == PDRT_OK) {
     pdrt_heap_add_memory(heap, gap, shelf);
   } else {

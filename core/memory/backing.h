@@ -1,7 +1,7 @@
 /* Where a heap's memory comes from and goes back to: pages mapped into virtual ranges, or whole
  * segments where the backend has no ranges or the limit leaves no room for a page.
  *
- * These need both of the heap's mutexes held, and release `mutex` around calls to the backend. */
+ * These need both of the heap's locks held, and release `latch` around calls to the backend. */
 #ifndef PDRT_MEMORY_BACKING_H
 #define PDRT_MEMORY_BACKING_H
 

@@ -1,5 +1,5 @@
 /* A block is the host's note on one stretch of reserved memory. Nothing is kept in the memory
- * itself, which the host may be unable to touch. The heap's mutex guards blocks and segments. */
+ * itself, which the host may be unable to touch. The heap's latch guards blocks and segments. */
 #ifndef PDRT_MEMORY_BLOCK_H
 #define PDRT_MEMORY_BLOCK_H
 

@@ -11,11 +11,11 @@ static void destroy(pdrt_ref *ref) {
   if (block->buffer.record.region) pdrt_record_unshare(heap->timeline, &block->buffer.record);
   uint64_t stamp = pdrt_track_now(block->track);
 
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   block->stamp = stamp;
   pdrt_heap_give(heap, block);
   bool was_last = --heap->buffer_count == 0;
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   if (was_last) pdrt_ref_release(owner);
 }
 

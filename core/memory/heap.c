@@ -17,7 +17,6 @@ void pdrt_heap_init(pdrt_heap *heap, pdrt_timeline *timeline, const pdrt_context
   heap->counts.limit = limit;
   heap->pending_allowance = LEAST_PENDING_ALLOWANCE;
   pthread_mutex_init(&heap->backing_mutex, NULL);
-  pthread_mutex_init(&heap->mutex, NULL);
 }
 
 void pdrt_heap_destroy(pdrt_heap *heap) {
@@ -26,7 +25,6 @@ void pdrt_heap_destroy(pdrt_heap *heap) {
   pdrt_host_free(heap->shelves);
   pdrt_address_table_destroy(&heap->addresses);
   pdrt_recorder_destroy(heap->recorder);
-  pthread_mutex_destroy(&heap->mutex);
   pthread_mutex_destroy(&heap->backing_mutex);
 }
 
@@ -358,9 +356,9 @@ pdrt_status pdrt_heap_follow_work(pdrt_heap *heap, bool wait) {
   pdrt_status status = PDRT_OK;
   for (pdrt_track *track = heap->timeline->tracks; track; track = track->next) {
     if (pdrt_track_reached(track, track->submitted)) continue;
-    pthread_mutex_lock(&heap->mutex);
+    pdrt_latch_lock(&heap->latch);
     uint64_t last = last_awaited(heap, track);
-    pthread_mutex_unlock(&heap->mutex);
+    pdrt_latch_unlock(&heap->latch);
     if (wait) {
       pdrt_status waited = pdrt_track_wait(track, last);
       if (status == PDRT_OK) status = waited;

@@ -6,13 +6,14 @@
  * from one shelf to another. So one stream sees one shelf, and a busy stream, whose merged blocks
  * may never be finished, takes on no more memory than it needs.
  *
- * Lock order: `backing_mutex`, then `mutex`. The backend is never called under `mutex`, and neither
- * is held across a wait for work or a reclaimer. The functions here need `mutex` held, unless they
+ * Lock order: `backing_mutex`, then `latch`. The backend is never called under `latch`, and neither
+ * is held across a wait for work or a reclaimer. The functions here need `latch` held, unless they
  * say otherwise. */
 #ifndef PDRT_MEMORY_HEAP_H
 #define PDRT_MEMORY_HEAP_H
 
 #include "memory/address_table.h"
+#include "memory/latch.h"
 #include "memory/recorder.h"
 #include "memory/shelf.h"
 
@@ -34,7 +35,7 @@ typedef struct pdrt_heap {
   pthread_mutex_t backing_mutex;
 
   /* Guards all the rest. */
-  pthread_mutex_t mutex;
+  pdrt_latch latch;
   pdrt_memory_statistics counts; /* `largest_hole` is not kept up */
   pdrt_block *spares;            /* notes that describe nothing */
   pdrt_shelf **shelves;          /* by track index; NULL until a track allocates */

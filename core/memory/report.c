@@ -23,7 +23,7 @@ static size_t largest_on_shelf(const pdrt_shelf *shelf) {
 
 pdrt_memory_statistics pdrt_report_statistics(pdrt_heap *heap) {
   (void)pdrt_heap_follow_work(heap, false);
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   pdrt_heap_settle(heap);
   pdrt_memory_statistics statistics = heap->counts;
   statistics.largest_hole = largest_on_shelf(&heap->idle);
@@ -31,19 +31,19 @@ pdrt_memory_statistics pdrt_report_statistics(pdrt_heap *heap) {
     size_t largest = largest_on_shelf(heap->shelves[i]);
     if (largest > statistics.largest_hole) statistics.largest_hole = largest;
   }
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   return statistics;
 }
 
 void pdrt_report_reset_peaks(pdrt_heap *heap) {
   pdrt_memory_statistics *counts = &heap->counts;
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   counts->peak_live = counts->live;
   counts->peak_pending = counts->pending;
   counts->peak_cached = counts->cached;
   counts->peak_padding = counts->padding;
   counts->peak_reserved = counts->reserved;
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
 }
 
 /* ---- Owners ---- */
@@ -62,14 +62,14 @@ static int compare_largest_first(const void *a, const void *b) {
 /* One entry for each live block, or NULL for want of host memory. */
 static pdrt_memory_owner *list_live_blocks(pdrt_heap *heap, size_t *out_count) {
   size_t count = 0;
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   pdrt_memory_owner *list = PDRT_NEW_ARRAY(pdrt_memory_owner, heap->counts.live_blocks);
   for (const pdrt_block *block = NULL; list && (block = pdrt_heap_next_block(heap, block));) {
     if (block->state != PDRT_BLOCK_LIVE) continue;
     list[count] = (pdrt_memory_owner){.bytes = block->buffer.bytes, .blocks = 1};
     memcpy(list[count++].name, block->owner, strlen(block->owner));
   }
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   *out_count = count;
   return list;
 }
@@ -114,9 +114,9 @@ static pdrt_status log_live_blocks(pdrt_heap *heap, pdrt_recorder *recorder) {
 pdrt_status pdrt_report_start_log(pdrt_heap *heap) {
   pdrt_recorder *recorder;
   PDRT_TRY(pdrt_recorder_create(&recorder));
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   pdrt_status status = log_live_blocks(heap, recorder);
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   if (status != PDRT_OK) pdrt_recorder_destroy(recorder);
   return status;
 }
@@ -125,32 +125,32 @@ pdrt_status pdrt_report_start_log(pdrt_heap *heap) {
 pdrt_status pdrt_report_stop_log(pdrt_heap *heap, const char *path) {
   pdrt_status status = PDRT_OK;
   pdrt_recorder *copy = NULL;
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   if (!heap->recorder) {
     status = pdrt_fail(PDRT_INVALID_ARGUMENT, "the allocator of %s is not recording",
                        heap->context->label);
   } else if (path) {
     status = pdrt_recorder_copy(heap->recorder, &copy);
   }
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   if (copy) status = pdrt_recorder_write(copy, path);
   pdrt_recorder_destroy(copy);
   PDRT_TRY(status);
 
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   pdrt_recorder_destroy(heap->recorder);
   heap->recorder = NULL;
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
   return PDRT_OK;
 }
 
 static void log_refusal(pdrt_heap *heap, size_t bytes) {
-  pthread_mutex_lock(&heap->mutex);
+  pdrt_latch_lock(&heap->latch);
   pdrt_recorder *recorder = heap->recorder;
   if (recorder && bytes <= PDRT_HEAP_MAX_BYTES && pdrt_recorder_reserve(recorder) == PDRT_OK) {
     pdrt_recorder_end(recorder, pdrt_recorder_begin(recorder, bytes));
   }
-  pthread_mutex_unlock(&heap->mutex);
+  pdrt_latch_unlock(&heap->latch);
 }
 
 /* ---- Explanations ---- */
