@@ -149,24 +149,12 @@ static pdrt_status attempt_block(pdrt_heap *heap, void *argument) {
   return PDRT_OK;
 }
 
-static pdrt_status take_slowly(pdrt_memory *memory, pdrt_heap *heap, const pdrt_request *request,
-                               pdrt_block **out_block) {
+pdrt_status pdrt_memory_take_slowly(pdrt_memory *memory, pdrt_heap *heap,
+                                    const pdrt_request *request, pdrt_block **out_block) {
   block_goal goal = {request};
   pdrt_status status = insist(memory, heap, attempt_block, &goal);
   *out_block = goal.block;
   return status == PDRT_OUT_OF_MEMORY ? pdrt_report_refusal(heap, request) : status;
-}
-
-pdrt_status pdrt_memory_take(pdrt_memory *memory, pdrt_heap *heap, const pdrt_request *request,
-                             pdrt_block **out_block) {
-  pdrt_status status = PDRT_OK;
-  *out_block = NULL;
-  pdrt_latch_lock(&heap->latch);
-  if (heap->pending_count < heap->pending_allowance) {
-    status = pdrt_heap_take(heap, request, out_block);
-  }
-  pdrt_latch_unlock(&heap->latch);
-  return *out_block || status != PDRT_OK ? status : take_slowly(memory, heap, request, out_block);
 }
 
 static pdrt_status attempt_limit(pdrt_heap *heap, void *goal) {

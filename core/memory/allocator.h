@@ -36,9 +36,23 @@ static inline pdrt_heap *pdrt_memory_heap(pdrt_memory *memory, pdrt_memory_kind 
 void pdrt_memory_add_reclaimer(pdrt_memory *memory, pdrt_reclaimer *reclaimer);
 void pdrt_memory_remove_reclaimer(pdrt_memory *memory, pdrt_reclaimer *reclaimer);
 
+pdrt_status pdrt_memory_take_slowly(pdrt_memory *memory, pdrt_heap *heap,
+                                    const pdrt_request *request, pdrt_block **out_block);
+
 /* Makes a live block for a request of at least 1 byte. */
-pdrt_status pdrt_memory_take(pdrt_memory *memory, pdrt_heap *heap, const pdrt_request *request,
-                             pdrt_block **out_block);
+static inline pdrt_status pdrt_memory_take(pdrt_memory *memory, pdrt_heap *heap,
+                                           const pdrt_request *request, pdrt_block **out_block) {
+  pdrt_status status = PDRT_OK;
+  *out_block = NULL;
+  pdrt_latch_lock(&heap->latch);
+  if (heap->pending_count < heap->pending_allowance) {
+    status = pdrt_heap_take(heap, request, out_block);
+  }
+  pdrt_latch_unlock(&heap->latch);
+  return *out_block || status != PDRT_OK
+             ? status
+             : pdrt_memory_take_slowly(memory, heap, request, out_block);
+}
 
 pdrt_status pdrt_memory_allocate(pdrt_memory *memory, pdrt_memory_kind kind, size_t bytes,
                                  pdrt_track *track, const char *owner, void **out_address);

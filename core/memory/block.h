@@ -47,16 +47,20 @@ typedef struct pdrt_segment {
   struct pdrt_segment *prev, *next;
 } pdrt_segment;
 
+/* Whether a list is empty cannot be predicted, so in place of a branch these two make a harmless
+ * write to the block itself. */
 static inline void pdrt_block_push(pdrt_block **list, pdrt_block *block) {
-  block->next = *list;
+  pdrt_block *first = *list;
+  block->next = first;
+  (first ? first : block)->link = &block->next;
   block->link = list;
-  if (*list) (*list)->link = &block->next;
   *list = block;
 }
 
 static inline void pdrt_block_unlink(pdrt_block *block) {
-  *block->link = block->next;
-  if (block->next) block->next->link = block->link;
+  pdrt_block *next = block->next, **link = block->link;
+  *link = next;
+  (next ? next : block)->link = link;
 }
 
 static inline bool pdrt_block_fills_segment(const pdrt_block *block) {

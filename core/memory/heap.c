@@ -62,7 +62,7 @@ void pdrt_heap_free_spares(pdrt_heap *heap) {
   }
 }
 
-pdrt_block *pdrt_heap_split(pdrt_heap *heap, pdrt_block *block, size_t size) {
+inline pdrt_block *pdrt_heap_split(pdrt_heap *heap, pdrt_block *block, size_t size) {
   pdrt_block *rest = heap->spares;
   heap->spares = rest->next;
   rest->size = block->size - size;
@@ -77,7 +77,7 @@ pdrt_block *pdrt_heap_split(pdrt_heap *heap, pdrt_block *block, size_t size) {
   return rest;
 }
 
-void pdrt_heap_join(pdrt_heap *heap, pdrt_block *block) {
+inline void pdrt_heap_join(pdrt_heap *heap, pdrt_block *block) {
   pdrt_block *upper = block->above;
   block->size += upper->size;
   block->above = upper->above;
