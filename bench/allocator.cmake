@@ -8,7 +8,7 @@ if(NOT CMAKE_CXX_COMPILER OR NOT CSV_LIBRARY)
 endif()
 enable_language(CXX)
 
-add_library(bench_allocator_peer STATIC allocator_peer.cpp)
+add_library(bench_allocator_peer STATIC allocator_peer.cc)
 target_include_directories(bench_allocator_peer PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 set(shared_sources csv_reader.c plan_table.c replay_device.c replay_trace.c)

@@ -55,7 +55,7 @@ static void draw_axes(const svg_chart *chart, const char *quantity) {
   } while (!__builtin_add_overflow(time, step, &time) && time <= chart->end);
   fprintf(chart->stream,
           "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">time</text>\n"
-          "<text transform=\"translate(16 %d) rotate(-90)\" text-anchor=\"middle\">%s</text>\n",
+          "<text transform=\"translate(13 %d) rotate(-90)\" text-anchor=\"middle\">%s</text>\n",
           CHART_LEFT + CHART_WIDTH / 2, CHART_TOP + CHART_HEIGHT + 44, CHART_TOP + CHART_HEIGHT / 2,
           quantity);
 }
