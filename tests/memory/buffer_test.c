@@ -109,16 +109,17 @@ static void a_new_wrap_follows_the_work_of_a_released_one(void **state) {
 static void work_on_a_wrap_of_a_buffer_delays_its_reuse(void **state) {
   (void)state;
   atomic_int deletions = 0;
-  pdrt_buffer *buffer = new_buffer(stream_a, MIB, NULL), *alias;
+  pdrt_buffer *buffer = new_buffer(stream_a, 2 * MIB, NULL), *alias;
   void *address;
   assert_ok(queue_fill(stream_a, buffer, 5));
+  assert_ok(pdrt_stream_wait(stream_a));
   assert_ok(pdrt_buffer_address(buffer, &address));
-  assert_ok(pdrt_buffer_wrap(device, PDRT_MEMORY_DEVICE, address, MIB, count_deletion, &deletions,
-                             &alias));
+  assert_ok(pdrt_buffer_wrap(device, PDRT_MEMORY_DEVICE, address, 2 * MIB, count_deletion,
+                             &deletions, &alias));
   assert_ok(queue_check(stream_b, alias, 5));
   pdrt_buffer_release(alias);
   pdrt_buffer_release(buffer);
-  buffer = new_buffer(stream_a, MIB, NULL);
+  buffer = new_buffer(stream_a, 2 * MIB, NULL);
   assert_ok(queue_fill(stream_a, buffer, 6));
   assert_ok(pdrt_stream_wait(stream_a));
   pdrt_buffer_release(buffer);

@@ -1,6 +1,7 @@
 /* Collectors. Most tests run once in each mode. */
 #include <pthread.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 #include "memory/fixture.h"
 
@@ -224,6 +225,37 @@ static void an_allocation_takes_what_collectors_hold_without_the_completion_thre
   pdrt_collector_release(collector);
 }
 
+static sem_t release_has_begun;
+
+static void release_slowly(void *buffer) {
+  sem_post(&release_has_begun);
+  usleep(20000);
+  pdrt_buffer_release(buffer);
+}
+
+static void *flush_and_wait(void *argument) {
+  if (pdrt_collector_flush(collector) == PDRT_OK) (void)pdrt_collector_wait(collector);
+  return argument;
+}
+
+static void waits_and_allocations_await_a_release_in_another_thread(void **state) {
+  (void)state;
+  sem_init(&release_has_begun, 0, 0);
+  assert_ok(pdrt_allocator_set_limit(device, 2 * MIB));
+  start(-1);
+  for (int way = 0; way < 2; way++) {
+    add(2 * MIB, release_slowly, new_buffer(stream_a, 2 * MIB, NULL));
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, flush_and_wait, NULL), 0);
+    sem_wait(&release_has_begun);
+    if (way == 0) assert_ok(pdrt_collector_wait(collector));
+    if (way == 1) pdrt_buffer_release(new_buffer(stream_a, 2 * MIB, NULL));
+    assert_int_equal(statistics().live, 0);
+    pthread_join(thread, NULL);
+  }
+  pdrt_collector_release(collector);
+}
+
 static void allocate_everything(void *out_status) {
   pdrt_buffer *whole = NULL;
   *(pdrt_status *)out_status = pdrt_buffer_create(device, 4 * MIB, NULL, &whole);
@@ -291,6 +323,7 @@ int main(void) {
       device_test(a_variable_keeps_a_value_given_after_its_old_one_was_added),
       device_test(stream_modes_release_after_the_work_queued_before),
       device_test(an_allocation_takes_what_collectors_hold_without_the_completion_thread),
+      device_test(waits_and_allocations_await_a_release_in_another_thread),
       device_test(an_allocation_from_within_a_batch_takes_the_rest_of_it),
       device_test(the_threshold_comes_from_the_settings),
       device_test(a_refused_add_takes_nothing),

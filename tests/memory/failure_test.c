@@ -123,6 +123,24 @@ static void a_block_is_pending_until_the_backend_says_it_is_done(void **state) {
   assert_int_equal(statistics().peak_pending, MIB);
 }
 
+static void note_queued_work(void *out_count) {
+  *(uint64_t *)out_count = lazy->counts().live.queued;
+}
+
+static void a_batch_that_gets_no_callback_still_follows_the_work(void **state) {
+  (void)state;
+  pdrt_collector *collector = new_collector(PDRT_COLLECTOR_STREAM, 0);
+  pdrt_buffer *buffer = new_buffer(stream_a, KIB, NULL);
+  assert_ok(queue_fill(stream_a, buffer, 1));
+  lazy->fail_call(LAZY_STREAM_CALLBACK, 1);
+  uint64_t queued = UINT64_MAX;
+  assert_ok(
+      pdrt_collector_add(collector, &(pdrt_garbage){&queued, note_queued_work}, 1, NULL, NULL));
+  assert_int_equal(queued, 0);
+  pdrt_buffer_release(buffer);
+  pdrt_collector_release(collector);
+}
+
 static void a_device_error_is_reported_and_everything_still_released(void **state) {
   pdrt_collector *collector = new_collector(PDRT_COLLECTOR_STREAM, -1);
   pdrt_buffer *buffer = new_buffer(stream_a, MIB, NULL);
@@ -159,6 +177,7 @@ int main(void) {
       device_test(releasing_needs_no_host_memory),
       device_test(a_full_backend_is_given_the_cache_back),
       device_test(a_block_is_pending_until_the_backend_says_it_is_done),
+      device_test(a_batch_that_gets_no_callback_still_follows_the_work),
       device_test(a_device_error_is_reported_and_everything_still_released),
       device_test(closing_a_device_waits_for_another_that_uses_its_memory),
   };

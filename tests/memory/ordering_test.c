@@ -1,14 +1,21 @@
 /* Memory is never reused early. A backend that runs work late shows each mistake for certain: the
  * stream that overwrites is always waited for first. */
+#include "device/device.h"
+#include "memory/allocator.h"
 #include "memory/fixture.h"
 
 enum { OLD = 1, NEW = 2 };
 
+/* It waits, or a late fill would hide an early overwrite. */
+static void fill_now(pdrt_stream *stream, pdrt_buffer *buffer, uint16_t tag) {
+  assert_ok(queue_fill(stream, buffer, tag));
+  assert_ok(pdrt_stream_wait(stream));
+}
+
 /* Allocates on the stream, and overwrites at once. */
 static void overwrite_new_buffer(pdrt_stream *stream, size_t bytes) {
   pdrt_buffer *buffer = new_buffer(stream, bytes, NULL);
-  assert_ok(queue_fill(stream, buffer, NEW));
-  assert_ok(pdrt_stream_wait(stream));
+  fill_now(stream, buffer, NEW);
   pdrt_buffer_release(buffer);
 }
 
@@ -16,7 +23,7 @@ static void overwrite_new_buffer(pdrt_stream *stream, size_t bytes) {
 static void *release_while_read(pdrt_stream *home, pdrt_stream *reader, size_t bytes) {
   pdrt_buffer *buffer = new_buffer(home, bytes, NULL);
   void *address = address_of(buffer);
-  assert_ok(queue_fill(home ? home : pdrt_device_stream(device), buffer, OLD));
+  fill_now(home ? home : pdrt_device_stream(device), buffer, OLD);
   assert_ok(queue_check(reader, buffer, OLD));
   pdrt_buffer_release(buffer);
   return address;
@@ -38,7 +45,7 @@ static void a_block_waits_for_each_of_many_readers(void **state) {
   (void)state;
   pdrt_stream *readers[5];
   pdrt_buffer *buffer = new_buffer(stream_a, 2 * MIB, NULL);
-  assert_ok(queue_fill(stream_a, buffer, OLD));
+  fill_now(stream_a, buffer, OLD);
   for (size_t i = 0; i < COUNT_OF(readers); i++) {
     assert_ok(pdrt_stream_create(device, &readers[i]));
     assert_ok(queue_check(readers[i], buffer, OLD));
@@ -65,30 +72,69 @@ static void a_block_in_use_on_its_own_stream_is_kept_from_others(void **state) {
   overwrite_new_buffer(stream_b, 2 * MIB);
 }
 
+/* Allocates on stream_a, and overwrites at once from stream_b. */
+static pdrt_buffer *overwrite_from_afar(size_t bytes) {
+  pdrt_buffer *buffer = new_buffer(stream_a, bytes, NULL);
+  fill_now(stream_b, buffer, NEW);
+  return buffer;
+}
+
 static void a_reused_block_makes_other_streams_follow_its_past(void **state) {
   (void)state;
   release_while_read(stream_a, stream_a, 2 * MIB);
-  pdrt_buffer *buffer = new_buffer(stream_a, 2 * MIB, NULL);
-  assert_ok(queue_fill(stream_b, buffer, NEW));
-  assert_ok(pdrt_stream_wait(stream_b));
-  pdrt_buffer_release(buffer);
+  pdrt_buffer_release(overwrite_from_afar(2 * MIB));
 }
 
-static void an_idle_block_that_merges_with_a_busy_one_is_busy(void **state) {
+static void the_rest_of_a_busy_block_is_busy(void **state) {
   (void)state;
-  for (int busy = 0; busy < 2; busy++) {
+  release_while_read(stream_a, stream_a, 2 * MIB);
+  pdrt_buffer *first = new_buffer(stream_a, MIB, NULL);
+  pdrt_buffer_release(overwrite_from_afar(MIB));
+  pdrt_buffer_release(first);
+}
+
+static void a_finished_block_that_merges_with_a_busy_one_is_busy(void **state) {
+  (void)state;
+  for (int way = 0; way < 4; way++) {
+    bool busy = way & 1, other_is_pooled = way & 2;
     pdrt_buffer *halves[2];
     for (int i = 0; i < 2; i++) halves[i] = new_buffer(stream_a, MIB, NULL);
-    assert_ok(queue_fill(stream_a, halves[busy], OLD));
+    fill_now(stream_a, halves[busy], OLD);
+    /* The other half is pending, and so joins the shelf before or after the busy one as we like. */
+    assert_ok(queue_fill(stream_b, halves[!busy], OLD));
     pdrt_buffer_release(halves[!busy]);
+    assert_ok(pdrt_stream_wait(stream_b));
+    if (other_is_pooled) assert_ok(pdrt_allocator_trim(device));
     assert_ok(queue_check(stream_a, halves[busy], OLD));
     pdrt_buffer_release(halves[busy]);
-    pdrt_buffer *whole = new_buffer(stream_a, 2 * MIB, NULL);
-    assert_ok(queue_fill(stream_b, whole, NEW));
-    assert_ok(pdrt_stream_wait(stream_b));
-    pdrt_buffer_release(whole);
-    assert_ok(pdrt_device_wait(device));
+    pdrt_buffer_release(overwrite_from_afar(2 * MIB));
+    assert_int_equal(statistics().reserved, 2 * MIB);
+    assert_ok(pdrt_allocator_trim(device));
   }
+}
+
+static void a_busy_block_is_not_given_back_to_the_backend(void **state) {
+  (void)state;
+  assert_ok(pdrt_allocator_set_limit(device, 6 * MIB));
+  pdrt_buffer *busy = new_buffer(stream_a, 2 * MIB, NULL),
+              *fence = new_buffer(stream_a, 2 * MIB, NULL);
+  fill_now(stream_a, busy, OLD);
+  assert_ok(queue_check(stream_a, busy, OLD));
+  pdrt_buffer_release(busy);
+  overwrite_new_buffer(stream_a, 4 * MIB);
+  pdrt_buffer_release(fence);
+}
+
+/* Otherwise a thread that keeps freeing could starve one that waits for room. */
+static void while_a_thread_waits_for_room_a_release_leaves_its_neighbours_free(void **state) {
+  (void)state;
+  pdrt_buffer *busy = new_buffer(stream_a, MIB, NULL);
+  assert_ok(queue_fill(stream_a, busy, OLD));
+  device->memory->device.pressure++;
+  pdrt_buffer_release(busy);
+  overwrite_new_buffer(stream_b, MIB);
+  device->memory->device.pressure--;
+  assert_int_equal(statistics().reserved, 2 * MIB);
 }
 
 static void finished_blocks_serve_any_stream(void **state) {
@@ -120,7 +166,8 @@ static void pinned_memory_is_reused_only_when_idle(void **state) {
   assert_ok(queue_check(stream_a, buffer, OLD));
   pdrt_buffer_release(buffer);
   buffer = new_pinned_buffer(stream_a, 2 * MIB);
-  memset(address_of(buffer), 0, 2 * MIB);
+  memcpy(address_of(buffer), pattern(NEW), 2 * MIB);
+  assert_ok(queue_check(stream_a, buffer, NEW));
   pdrt_buffer_release(buffer);
 }
 
@@ -146,7 +193,7 @@ static void a_released_stream_neither_frees_early_nor_strands_blocks(void **stat
 static void a_buffer_may_outlive_its_stream(void **state) {
   (void)state;
   pdrt_buffer *buffer = new_buffer(stream_a, 2 * MIB, NULL);
-  assert_ok(queue_fill(stream_a, buffer, OLD));
+  fill_now(stream_a, buffer, OLD);
   assert_ok(queue_check(stream_a, buffer, OLD));
   pdrt_stream_release(stream_a);
   assert_ok(pdrt_stream_create(device, &stream_a));
@@ -166,7 +213,7 @@ static void *allocate_and_read_unseen(pdrt_stream *home, pdrt_stream *reader) {
   pdrt_buffer *wrapped;
   assert_ok(pdrt_allocator_allocate(device, 2 * MIB, &options, &address));
   assert_ok(pdrt_buffer_wrap(device, PDRT_MEMORY_DEVICE, address, 2 * MIB, forget, NULL, &wrapped));
-  assert_ok(queue_fill(home, wrapped, OLD));
+  fill_now(home, wrapped, OLD);
   assert_ok(queue_check(reader, wrapped, OLD));
   pdrt_buffer_release(wrapped);
   return address;
@@ -186,6 +233,22 @@ static void freeing_by_address_follows_the_allocating_stream(void **state) {
     assert_ok(pdrt_allocator_free(device, address, freeing[i]));
     overwrite_new_buffer(stream_b, 2 * MIB);
     assert_ok(pdrt_allocator_trim(device));
+  }
+}
+
+static void pinned_memory_by_address_is_reused_only_when_idle(void **state) {
+  (void)state;
+  pdrt_buffer_options options = {sizeof options, PDRT_MEMORY_PINNED, stream_a};
+  for (uint16_t tag = OLD; tag <= NEW; tag++) {
+    void *address;
+    pdrt_buffer *wrapped;
+    assert_ok(pdrt_allocator_allocate(device, 2 * MIB, &options, &address));
+    memcpy(address, pattern(tag), 2 * MIB);
+    assert_ok(
+        pdrt_buffer_wrap(device, PDRT_MEMORY_PINNED, address, 2 * MIB, forget, NULL, &wrapped));
+    assert_ok(queue_check(stream_a, wrapped, tag));
+    pdrt_buffer_release(wrapped);
+    assert_ok(pdrt_allocator_free(device, address, stream_a));
   }
 }
 
@@ -226,7 +289,10 @@ int main(void) {
       device_test(a_block_is_reused_at_once_on_its_own_stream),
       device_test(a_block_in_use_on_its_own_stream_is_kept_from_others),
       device_test(a_reused_block_makes_other_streams_follow_its_past),
-      device_test(an_idle_block_that_merges_with_a_busy_one_is_busy),
+      device_test(the_rest_of_a_busy_block_is_busy),
+      device_test(a_finished_block_that_merges_with_a_busy_one_is_busy),
+      device_test(a_busy_block_is_not_given_back_to_the_backend),
+      device_test(while_a_thread_waits_for_room_a_release_leaves_its_neighbours_free),
       device_test(finished_blocks_serve_any_stream),
       device_test(a_busy_stream_does_not_gather_the_memory_of_others),
       device_test(pinned_memory_is_reused_only_when_idle),
@@ -234,6 +300,7 @@ int main(void) {
       device_test(a_buffer_may_outlive_its_stream),
       device_test(freeing_by_address_follows_the_freeing_stream),
       device_test(freeing_by_address_follows_the_allocating_stream),
+      device_test(pinned_memory_by_address_is_reused_only_when_idle),
       device_test(trimming_waits_for_pending_frees),
       device_test(at_the_limit_an_allocation_waits_for_pending_frees),
       device_test(pending_blocks_do_not_pile_up_beside_a_large_cache),
