@@ -24,13 +24,18 @@ static void sort_positions(const int64_t *ids, size_t count, int64_t *positions,
   }
 }
 
-pdrt_status pdrt_id_groups_make(const int64_t *ids, size_t count, size_t height,
-                                pdrt_id_groups *out_groups) {
+pdrt_status pdrt_check_host_ids(const int64_t *ids, size_t count, size_t height) {
   for (size_t i = 0; i < count; i++) {
     if (ids[i] >= 0 && (uint64_t)ids[i] < height) continue;
     return pdrt_fail(PDRT_OUT_OF_RANGE, "the id %" PRId64 " at position %zu is outside [0, %zu)",
                      ids[i], i, height);
   }
+  return PDRT_OK;
+}
+
+pdrt_status pdrt_id_groups_make(const int64_t *ids, size_t count, size_t height,
+                                pdrt_id_groups *out_groups) {
+  PDRT_TRY(pdrt_check_host_ids(ids, count, height));
   pdrt_id_groups groups = {.positions = PDRT_NEW_ARRAY(int64_t, 3 * count + 1)};
   if (!groups.positions) return PDRT_OUT_OF_HOST_MEMORY;
   groups.offsets = groups.positions + count;
@@ -44,5 +49,23 @@ pdrt_status pdrt_id_groups_make(const int64_t *ids, size_t count, size_t height,
   for (size_t g = 0; g < groups.count; g++)
     groups.ids[g] = ids[groups.positions[groups.offsets[g]]];
   *out_groups = groups;
+  return PDRT_OK;
+}
+
+/* An array of the groups, as a part of the vector that holds them all. */
+static pdrt_vector part(const pdrt_vector *whole, size_t start, size_t count) {
+  pdrt_span span = pdrt_span_part(whole->span, start * sizeof(int64_t), count * sizeof(int64_t));
+  return (pdrt_vector){.span = span, .type = PDRT_I64, .shape = pdrt_shape_1d(count)};
+}
+
+pdrt_status pdrt_id_groups_upload(const pdrt_id_groups *groups, pdrt_stream *stream,
+                                  pdrt_id_tables *out_tables) {
+  size_t id_count = (size_t)groups->offsets[groups->count];
+  pdrt_vector *whole;
+  PDRT_TRY(pdrt_vector_upload_ids(stream, groups->positions, id_count + 2 * groups->count + 1,
+                                  "row ids", &whole));
+  *out_tables =
+      (pdrt_id_tables){whole, part(whole, 0, id_count), part(whole, id_count, groups->count + 1),
+                       part(whole, id_count + groups->count + 1, groups->count)};
   return PDRT_OK;
 }

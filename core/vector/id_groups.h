@@ -2,7 +2,7 @@
 #ifndef PDRT_VECTOR_ID_GROUPS_H
 #define PDRT_VECTOR_ID_GROUPS_H
 
-#include "base/error.h"
+#include "vector/vector.h"
 
 /* Group g has the id `ids[g]`, which stood at the positions from `positions[offsets[g]]` to just
  * before `positions[offsets[g + 1]]`. Groups and their positions are in rising order. The three
@@ -14,8 +14,21 @@ typedef struct pdrt_id_groups {
   int64_t *ids;
 } pdrt_id_groups;
 
-/* Fails with the position of an id outside [0, height). Takes time linear in `count`. */
+/* Fails with the position of an id outside [0, height). */
+pdrt_status pdrt_check_host_ids(const int64_t *ids, size_t count, size_t height);
+
+/* Checks the ids likewise. Takes time linear in `count`. */
 pdrt_status pdrt_id_groups_make(const int64_t *ids, size_t count, size_t height,
                                 pdrt_id_groups *out_groups);
+
+/* The groups' arrays on a device. The three are uncounted parts of `whole`, which the caller
+ * releases. */
+typedef struct pdrt_id_tables {
+  pdrt_vector *whole;
+  pdrt_vector positions, offsets, ids;
+} pdrt_id_tables;
+
+pdrt_status pdrt_id_groups_upload(const pdrt_id_groups *groups, pdrt_stream *stream,
+                                  pdrt_id_tables *out_tables);
 
 #endif

@@ -61,32 +61,19 @@ static pdrt_status check_arguments(const pdrt_vector *target, const pdrt_vector 
                    id_count);
 }
 
-/* An array of the groups, as a part of the vector that holds them all. */
-static pdrt_vector part(const pdrt_vector *whole, size_t start, size_t count) {
-  pdrt_span span = pdrt_span_part(whole->span, start * sizeof(int64_t), count * sizeof(int64_t));
-  return (pdrt_vector){.span = span, .type = PDRT_I64, .shape = pdrt_shape_1d(count)};
-}
-
 static pdrt_status scatter_groups(pdrt_vector *target, pdrt_vector *source,
                                   const pdrt_id_groups *groups, pdrt_scatter_mode mode,
                                   pdrt_stream *stream) {
   static const pdrt_op_class class = {"scatter", lower_scatter};
-  size_t id_count = source->shape.dims[0];
-  pdrt_shape shape = pdrt_shape_1d(id_count + 2 * groups->count + 1);
-  pdrt_vector *tables;
-  PDRT_TRY(pdrt_vector_allocate(stream, PDRT_I64, &shape, "scatter", &tables));
+  pdrt_id_tables tables;
+  PDRT_TRY(pdrt_id_groups_upload(groups, stream, &tables));
+  pdrt_argument arguments[] = {PDRT_VECTOR_ARGUMENT(target), PDRT_VECTOR_ARGUMENT(source),
+                               PDRT_VECTOR_ARGUMENT(&tables.positions),
+                               PDRT_VECTOR_ARGUMENT(&tables.offsets),
+                               PDRT_VECTOR_ARGUMENT(&tables.ids)};
   pdrt_status status =
-      pdrt_vector_write_async(tables, groups->positions, tables->span.bytes, stream);
-  if (status == PDRT_OK) {
-    pdrt_vector positions = part(tables, 0, id_count);
-    pdrt_vector offsets = part(tables, id_count, groups->count + 1);
-    pdrt_vector ids = part(tables, id_count + groups->count + 1, groups->count);
-    pdrt_argument arguments[] = {PDRT_VECTOR_ARGUMENT(target), PDRT_VECTOR_ARGUMENT(source),
-                                 PDRT_VECTOR_ARGUMENT(&positions), PDRT_VECTOR_ARGUMENT(&offsets),
-                                 PDRT_VECTOR_ARGUMENT(&ids)};
-    status = pdrt_call(&(pdrt_op){&class, PARAMETER_COUNT, &mode, sizeof mode}, arguments, stream);
-  }
-  pdrt_vector_release(tables);
+      pdrt_call(&(pdrt_op){&class, PARAMETER_COUNT, &mode, sizeof mode}, arguments, stream);
+  pdrt_vector_release(tables.whole);
   return status;
 }
 

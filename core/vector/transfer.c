@@ -95,6 +95,20 @@ pdrt_status pdrt_vector_write_async(pdrt_vector *vector, const void *data, size_
   return status;
 }
 
+pdrt_status pdrt_vector_upload_ids(pdrt_stream *stream, const int64_t *ids, size_t count,
+                                   const char *owner, pdrt_vector **out_vector) {
+  pdrt_shape shape = pdrt_shape_1d(count);
+  pdrt_vector *vector;
+  PDRT_TRY(pdrt_vector_allocate(stream, PDRT_I64, &shape, owner, &vector));
+  pdrt_status status = pdrt_vector_write_async(vector, ids, vector->span.bytes, stream);
+  if (status != PDRT_OK) {
+    pdrt_vector_release(vector);
+    return status;
+  }
+  *out_vector = vector;
+  return PDRT_OK;
+}
+
 pdrt_status pdrt_vector_read_async(pdrt_vector *vector, void *data, size_t bytes,
                                    pdrt_stream *stream) {
   PDRT_TRY(check_bytes(__func__, vector, data, bytes));
@@ -151,6 +165,10 @@ pdrt_status pdrt_vector_to_host(pdrt_vector *vector, pdrt_vector **out_vector) {
   pdrt_status status = pdrt_buffer_wait(span.buffer, PDRT_READ);
   if (status == PDRT_OK)
     status = pdrt_vector_from_span(span, vector->type, &vector->shape, out_vector);
+  if (status == PDRT_OK) {
+    pdrt_lod_retain(vector->lod);
+    (*out_vector)->lod = vector->lod;
+  }
   pdrt_buffer_release(copy);
   return status;
 }

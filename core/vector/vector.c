@@ -3,6 +3,7 @@
 static void destroy(pdrt_ref *ref) {
   pdrt_vector *vector = PDRT_CONTAINER_OF(ref, pdrt_vector, ref);
   pdrt_buffer *buffer = vector->span.buffer;
+  pdrt_lod_release(vector->lod);
   pdrt_host_free(vector);
   pdrt_buffer_release(buffer);
 }
@@ -159,6 +160,10 @@ pdrt_status pdrt_vector_resize(pdrt_vector *vector, pdrt_shape shape) {
         pdrt_buffer_allocate(device->memory, kind, bytes, device->stream.track, NULL, &buffer));
     vector->span = pdrt_span_of(buffer);
     vector->capacity = bytes;
+  }
+  if (!shape.rank || shape.dims[0] != pdrt_lod_rows(vector->lod)) {
+    pdrt_lod_release(vector->lod);
+    vector->lod = NULL;
   }
   vector->span.bytes = bytes;
   vector->shape = shape;

@@ -10,7 +10,9 @@
 #include <pdrt/expr.h>
 #include <pdrt/histogram.h>
 #include <pdrt/host.h>
+#include <pdrt/lod.h>
 #include <pdrt/matmul.h>
+#include <pdrt/mirror.h>
 #include <pdrt/operations.h>
 #include <pdrt/packing.h>
 #include <pdrt/plan.h>
@@ -21,10 +23,12 @@
 #include <pdrt/runtime.h>
 #include <pdrt/scope.h>
 #include <pdrt/scope_value.h>
+#include <pdrt/selected_rows.h>
 #include <pdrt/settings.h>
 #include <pdrt/status.h>
 #include <pdrt/stream.h>
 #include <pdrt/types.h>
 #include <pdrt/vector.h>
+#include <pdrt/vector_array.h>
 
 #endif

@@ -7,6 +7,7 @@
 #ifndef PDRT_SCOPE_H
 #define PDRT_SCOPE_H
 
+#include <pdrt/collector.h>
 #include <pdrt/runtime.h>
 #include <pdrt/scope_value.h>
 
@@ -92,6 +93,13 @@ PDRT_API pdrt_status pdrt_scope_find(pdrt_scope *scope, const char *name,
 /* Gives the value, and leaves the variable empty. */
 PDRT_API pdrt_status pdrt_scope_take(pdrt_scope *scope, const char *name,
                                      pdrt_scope_value *out_value);
+
+/* Takes the values of these variables and gives them to pdrt_collector_add. The variables are empty
+ * at once, so a value that one is given afterwards is safe. Those that are empty already are
+ * skipped. A value counts with the bytes of its buffers, and an object with its own. */
+PDRT_API pdrt_status pdrt_scope_collect(pdrt_scope *scope, const char *const *names, size_t count,
+                                        pdrt_collector *collector, pdrt_collector_callback callback,
+                                        void *user);
 
 /* Gives the scope whose variable pdrt_scope_find would read. */
 PDRT_API pdrt_status pdrt_scope_find_owner(pdrt_scope *scope, const char *name,
