@@ -53,7 +53,7 @@ static pdrt_status visit_variables(pdrt_scope *scope, pdrt_holding_visitor visit
   pdrt_status status = PDRT_OK;
   pthread_mutex_lock(&scope->mutex);
   for (const pdrt_variable *variable = scope->variables.first; variable && status == PDRT_OK;
-       variable = variable->hh.next) {
+       variable = variable->next) {
     status = pdrt_value_visit(variable->value, visitor);
   }
   pthread_mutex_unlock(&scope->mutex);

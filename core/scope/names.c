@@ -1,6 +1,7 @@
 /* Adding, removing, changing and listing the names in a scope. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "scope/scope.h"
 
@@ -109,17 +110,17 @@ pdrt_status pdrt_scope_rename_generated(pdrt_scope *scope, const char *old_name,
 
 /* The list, its pointers and their texts are one block. */
 static pdrt_name_list *copy_names(const pdrt_table *table) {
-  size_t count = HASH_COUNT(table->first);
+  size_t count = table->count;
   size_t bytes = sizeof(pdrt_name_list) + count * sizeof(char *);
-  for (const pdrt_variable *variable = table->first; variable; variable = variable->hh.next) {
-    bytes += strlen(variable->name) + 1;
+  for (const pdrt_variable *variable = table->first; variable; variable = variable->next) {
+    bytes += variable->name_length + 1;
   }
   pdrt_name_list *list = pdrt_host_allocate(bytes);
   if (!list) return NULL;
   const char **names = (const char **)(list + 1);
   char *text = (char *)(names + count);
   list->names = names;
-  for (const pdrt_variable *variable = table->first; variable; variable = variable->hh.next) {
+  for (const pdrt_variable *variable = table->first; variable; variable = variable->next) {
     names[list->count++] = text;
     text = stpcpy(text, variable->name) + 1;
   }

@@ -6,6 +6,7 @@
 #define PDRT_SCOPE_SCOPE_H
 
 #include <pdrt/scope.h>
+#include <sys/types.h>
 
 #include "base/ref.h"
 #include "scope/table.h"
@@ -41,6 +42,7 @@ struct pdrt_scope {
   pdrt_scope *doomed;
   pdrt_job sweep;
   pthread_cond_t swept;
+  pid_t sweep_process; /* where it was posted */
   bool is_sweep_posted, is_sweeping;
   bool is_left_to_sweep; /* the scope has been destroyed, and its posted sweep frees it */
 };

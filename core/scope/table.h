@@ -2,25 +2,30 @@
 #ifndef PDRT_SCOPE_TABLE_H
 #define PDRT_SCOPE_TABLE_H
 
-#include "base/hash_table.h"
+#include "base/host_memory.h"
 #include "scope/value.h"
 
 /* It holds its value. */
 typedef struct pdrt_variable {
-  UT_hash_handle hh;
+  struct pdrt_variable *prev, *next;
   pdrt_scope_value value;
+  size_t name_length;
   char name[];
 } pdrt_variable;
 
+/* All zeros is an empty one. */
 typedef struct pdrt_table {
   pdrt_variable *first;
+  size_t count;
+  struct pdrt_table_slot *slots;
+  size_t slot_count; /* 0, or a power of two that is at least twice the count */
 } pdrt_table;
 
 /* A name, hashed once for all the tables that it is looked for in. */
 typedef struct pdrt_key {
   const char *name;
   size_t length;
-  unsigned hash;
+  uint64_t hash;
 } pdrt_key;
 
 pdrt_key pdrt_key_of(const char *name);

@@ -1,4 +1,5 @@
 /* Making and deleting scopes. Nothing here recurses, so a tree may be of any depth. */
+#include <unistd.h>
 #include <utlist.h>
 
 #include "device/runtime.h"
@@ -20,9 +21,17 @@ static void free_scope(pdrt_scope *scope) {
 
 /* ---- Releasing what deleted scopes held ---- */
 
+/* A forked process has neither its parent's thread nor its jobs, so it forgets their sweep. */
+static void lock_for_sweeping(pdrt_scope *scope) {
+  pthread_mutex_lock(&scope->mutex);
+  if (!scope->is_sweep_posted || scope->sweep_process == getpid()) return;
+  scope->is_sweep_posted = scope->is_sweeping = false;
+  pthread_cond_init(&scope->swept, NULL);
+}
+
 /* Takes what awaits the scope's sweep, once no other thread is in the middle of one. */
 static pdrt_scope *take_doomed(pdrt_scope *scope) {
-  pthread_mutex_lock(&scope->mutex);
+  lock_for_sweeping(scope);
   pdrt_scope *doomed = scope->doomed;
   scope->doomed = NULL;
   while (scope->is_sweeping && !pdrt_completion_is_caller(scope->tree->runtime->timeline)) {
@@ -207,8 +216,9 @@ static bool is_for_background(const pdrt_runtime *runtime, pdrt_deletion deletio
 
 /* Declines if no thread can be started. */
 static bool hand_to_sweep(pdrt_scope *parent, pdrt_scope *list) {
-  pthread_mutex_lock(&parent->mutex);
+  lock_for_sweeping(parent);
   if (!parent->is_sweep_posted) {
+    parent->sweep_process = getpid();
     parent->is_sweep_posted =
         pdrt_job_post(&parent->sweep, parent->tree->runtime->timeline) == PDRT_OK;
   }
