@@ -37,7 +37,7 @@ endfunction()
 
 # The folders that declare test backends come first.
 foreach(folder support lazy standin base plan ir plugin timeline memory device vector scope program
-               math cpu gpu tools examples docs)
+               math cpu gpu tools train examples docs)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -7,7 +7,8 @@
  *
  * Calls. Any entry may be called from any thread, and several at once, even on one stream. There is
  * no current device. An entry that fails returns host->fail(...) and has queued nothing. It never
- * aborts, exits or prints. Structs and arrays passed in are valid only during the call.
+ * aborts, exits or prints, and neither heeds nor changes the caller's floating-point mode. Structs
+ * and arrays passed in are valid only during the call.
  *
  * Order. Work queued on a stream runs in order, at any time from the call that queues it to the
  * return of a wait that covers it. Streams are unordered but for stream_wait_event. The core keeps
@@ -58,7 +59,7 @@ typedef struct pdrt_device_info {
   char name[128];
   char architecture[32]; /* such as "avx512", "sm_90" or "gfx90a" */
   uint64_t memory_bytes;
-  size_t alignment;     /* of allocations: a power of two, at least 64 */
+  size_t alignment;     /* of both kinds of memory: a power of two, at least 64 */
   size_t page_bytes;    /* of virtual ranges: a power of two, or 0 where the device has none */
   uint32_t threads;     /* that host_run uses by default, or 0 without that group */
   bool host_accessible; /* the host can read and write device memory */
@@ -111,10 +112,11 @@ typedef struct pdrt_backend {
 
   /* A working driver with no devices counts 0. A missing driver is PDRT_NO_DRIVER. */
   pdrt_status (*device_count)(const pdrt_backend_host *host, uint32_t *out_count);
-  /* The caller zeroes `info` and sets its struct_size; fields past that size are not written. */
+  /* The caller zeroes `info` and sets its struct_size; fields past that size are not written.
+   * Here and in device_open, an index past the count is PDRT_NO_DEVICE. */
   pdrt_status (*device_describe)(const pdrt_backend_host *host, uint32_t index,
                                  pdrt_device_info *info);
-  /* An index past the count is PDRT_NO_DEVICE. A device may be open several times at once. */
+  /* A device may be open several times at once. */
   pdrt_status (*device_open)(const pdrt_backend_host *host, uint32_t index,
                              pdrt_backend_device **out_device);
   /* Called once everything made from the device has been released. */
@@ -167,7 +169,8 @@ typedef struct pdrt_backend {
 
   /* ---- Kernels ---- */
 
-  /* An opcode or type that the backend lacks is PDRT_UNSUPPORTED, with its name. */
+  /* An opcode or type that the backend lacks or does not know is PDRT_UNSUPPORTED, with its name.
+   */
   pdrt_status (*kernel_compile)(pdrt_backend_device *device, const pdrt_ir_kernel *code,
                                 pdrt_backend_kernel **out_kernel);
   void (*kernel_release)(pdrt_backend_device *device, pdrt_backend_kernel *kernel);

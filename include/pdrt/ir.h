@@ -226,7 +226,7 @@ typedef struct pdrt_ir_launch {
   uint64_t rows; /* both at least 1 */
   uint64_t columns;
   const pdrt_ir_operand *operands;
-  const uint64_t *scalars;
+  const uint64_t *scalars; /* the bits above a narrower type are ignored */
 
   /* For segment sinks. Segment s is the rows from segment_offsets[s] to segment_offsets[s + 1].
    * The offsets are in device memory, never decrease, and stay within 0 to `rows`. Where they are

@@ -1,0 +1,196 @@
+/* What only the lazy backend can show: the calls that ordering costs, several devices, and errors.
+ */
+#include <stdio.h>
+
+#include "lazy/control.h"
+#include "timeline/fixture.h"
+
+static const lazy_control *lazy;
+
+static uint64_t calls(lazy_entry entry) {
+  return lazy->counts().calls[entry];
+}
+
+static void work_on_one_stream_records_no_event(void **state) {
+  (void)state;
+  pdrt_vector *vector = filled(0, stream_a);
+  lazy->reset();
+  for (int i = 0; i < 100; i++) assert_ok(pdrt_vector_fill(vector, pdrt_integer(i), stream_a));
+  assert_int_equal(calls(LAZY_ANY_ENTRY), 100);
+  assert_holds(vector, 99);
+}
+
+static void readers_do_not_wait_for_each_other_or_twice_for_one_write(void **state) {
+  (void)state;
+  pdrt_vector *source = filled(1, NULL);
+  pdrt_vector *copies[] = {filled(0, stream_a), filled(0, stream_b)};
+  lazy->reset();
+  for (int i = 0; i < 10; i++)
+    assert_ok(pdrt_vector_copy(copies[i % 2], source, i % 2 ? stream_b : stream_a));
+  assert_int_equal(calls(LAZY_STREAM_WAIT_EVENT), 2);
+  assert_int_equal(calls(LAZY_EVENT_RECORD), 1);
+  assert_int_equal(calls(LAZY_STREAM_WAIT), 0);
+  assert_holds(copies[0], 1);
+  assert_holds(copies[1], 1);
+  pdrt_vector_release(source);
+}
+
+static void an_explicit_event_makes_the_implicit_wait_free(void **state) {
+  (void)state;
+  pdrt_vector *copy = filled(0, stream_b);
+  pdrt_vector *source = filled(1, stream_a);
+  pdrt_event *event;
+  assert_ok(pdrt_event_record(stream_a, 0, &event));
+  assert_ok(pdrt_stream_wait_event(stream_b, event));
+  lazy->reset();
+  assert_ok(pdrt_vector_copy(copy, source, stream_b));
+  assert_int_equal(calls(LAZY_ANY_ENTRY), 1);
+  assert_holds(copy, 1);
+  pdrt_event_release(event);
+  pdrt_vector_release(source);
+}
+
+static void copies_between_devices_are_ordered(void **state) {
+  (void)state;
+  const char *const others[] = {"lazy:1", "cpu"};
+  for (size_t i = 0; i < COUNT_OF(others); i++) {
+    pdrt_device *other;
+    assert_ok(pdrt_device_open(pdrt_device_runtime(device), others[i], &other));
+    pdrt_vector *here = filled(3, stream_a);
+    pdrt_vector *there = filled_on(other, 0, NULL);
+    pdrt_vector *back = filled(0, stream_b);
+    assert_ok(pdrt_vector_copy(there, here, NULL));
+    assert_ok(pdrt_vector_fill(here, pdrt_integer(4), stream_a));
+    assert_ok(pdrt_vector_copy(back, there, stream_b));
+    assert_ok(pdrt_vector_fill(there, pdrt_integer(5), NULL));
+    assert_fails(pdrt_vector_fill(there, pdrt_integer(6), stream_a), PDRT_INVALID_ARGUMENT,
+                 "another device");
+    pdrt_device_release(other);
+    assert_holds(there, 5);
+    assert_holds(back, 3);
+    assert_holds(here, 4);
+  }
+}
+
+static void an_event_of_another_device_is_waited_for(void **state) {
+  (void)state;
+  int32_t values[SIZE] = {0};
+  pdrt_device *other;
+  pdrt_event *event;
+  assert_ok(pdrt_device_open(pdrt_device_runtime(device), "lazy:1", &other));
+  pdrt_vector *source = filled(2, stream_a);
+  assert_ok(pdrt_vector_read_async(source, values, sizeof values, stream_a));
+  assert_ok(pdrt_event_record(stream_a, 0, &event));
+  assert_ok(pdrt_stream_wait_event(pdrt_device_stream(other), event));
+  assert_ok(pdrt_device_wait(other));
+  assert_all_equal(values, SIZE, 2);
+  pdrt_event_release(event);
+  pdrt_vector_release(source);
+  pdrt_device_release(other);
+}
+
+static void a_wait_that_cannot_be_queued_still_keeps_the_order(void **state) {
+  (void)state;
+  const lazy_entry entries[] = {LAZY_EVENT_CREATE, LAZY_EVENT_RECORD, LAZY_STREAM_WAIT_EVENT};
+  for (size_t i = 0; i < COUNT_OF(entries); i++) {
+    pdrt_vector *vector = filled(1, stream_a);
+    lazy->fail_call(entries[i], 1);
+    assert_int_equal(pdrt_vector_fill(vector, pdrt_integer(2), stream_b), PDRT_DEVICE_ERROR);
+    assert_ok(pdrt_vector_fill(vector, pdrt_integer(3), stream_b));
+    assert_ok(pdrt_stream_wait(stream_b));
+    assert_ok(pdrt_stream_wait(stream_a));
+    assert_holds(vector, 3);
+    assert_ok(pdrt_device_wait(device));
+  }
+}
+
+static void count_error(void *user, pdrt_status status) {
+  *(int *)user += status == PDRT_DEVICE_ERROR ? 1 : 1000;
+}
+
+static void a_device_error_reaches_each_callback_once_and_each_waiter(void **state) {
+  (void)state;
+  int errors = 0;
+  pdrt_event *event;
+  pdrt_vector *vector = filled(1, stream_a);
+  assert_ok(pdrt_vector_fill(vector, pdrt_integer(2), stream_b));
+  for (int i = 0; i < 6; i++)
+    assert_ok(pdrt_stream_callback(i % 2 ? stream_a : stream_b, count_error, &errors));
+  assert_ok(pdrt_event_record(stream_b, 0, &event));
+  lazy->break_devices();
+
+  pdrt_scalar value;
+  assert_int_equal(pdrt_event_wait(event), PDRT_DEVICE_ERROR);
+  assert_int_equal(pdrt_stream_wait(stream_a), PDRT_DEVICE_ERROR);
+  assert_int_equal(pdrt_device_wait(device), PDRT_DEVICE_ERROR);
+  assert_int_equal(pdrt_vector_get(vector, 0, &value), PDRT_DEVICE_ERROR);
+  assert_int_equal(errors, 6);
+  pdrt_event_release(event);
+  pdrt_vector_release(vector);
+  pdrt_device_release(device);
+  device = NULL;
+}
+
+static void kernels_outlast_the_work_that_uses_them(void **state) {
+  (void)state;
+  enum { KERNELS = 1500 };
+  pdrt_vector *vector = filled(0, stream_a);
+  pdrt_binding binding = pdrt_bind("x", vector);
+  for (int i = 1; i <= KERNELS; i++) {
+    char text[32];
+    snprintf(text, sizeof text, "x += %d", i);
+    assert_ok(pdrt_evaluate(text, &binding, 1, stream_a));
+  }
+  assert_true(lazy->counts().live.kernels < KERNELS);
+  assert_holds(vector, KERNELS * (KERNELS + 1) / 2);
+}
+
+static void more_checks_than_the_ring_holds_keep_their_faults(void **state) {
+  (void)state;
+  pdrt_vector *table = filled(7, stream_a);
+  pdrt_vector *good = filled(0, stream_a);
+  pdrt_vector *bad = filled(SIZE, stream_a);
+  pdrt_vector *clean = filled(0, stream_a);
+  pdrt_vector *spoiled = filled(0, stream_a);
+  assert_ok(pdrt_vector_gather(spoiled, table, bad, stream_a));
+  for (int i = 0; i < 3000; i++) assert_ok(pdrt_vector_gather(clean, table, good, stream_a));
+  assert_holds(clean, 7);
+  assert_ok(pdrt_stream_wait(stream_b));
+  assert_fails(pdrt_stream_wait(stream_a), PDRT_OUT_OF_RANGE, "position 0 is outside [0, 257)");
+  assert_holds(spoiled, 0);
+  pdrt_vector *rest[] = {table, good, bad};
+  for (size_t i = 0; i < COUNT_OF(rest); i++) pdrt_vector_release(rest[i]);
+}
+
+static int setup(void **state) {
+  lazy = lazy_control_load();
+  lazy->reset();
+  return device_setup(state);
+}
+
+static int teardown(void **state) {
+  device_teardown(state);
+  lazy_counts counts = lazy->counts();
+  assert_string_equal(counts.first_breach, "");
+  assert_int_equal(counts.live.devices + counts.live.streams + counts.live.events +
+                       counts.live.kernels + counts.live.allocations,
+                   0);
+  return 0;
+}
+
+#define lazy_test(function) cmocka_unit_test_setup_teardown(function, setup, teardown)
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      lazy_test(work_on_one_stream_records_no_event),
+      lazy_test(readers_do_not_wait_for_each_other_or_twice_for_one_write),
+      lazy_test(an_explicit_event_makes_the_implicit_wait_free),
+      lazy_test(copies_between_devices_are_ordered),
+      lazy_test(an_event_of_another_device_is_waited_for),
+      lazy_test(a_wait_that_cannot_be_queued_still_keeps_the_order),
+      lazy_test(a_device_error_reaches_each_callback_once_and_each_waiter),
+      lazy_test(kernels_outlast_the_work_that_uses_them),
+      lazy_test(more_checks_than_the_ring_holds_keep_their_faults),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
