@@ -148,6 +148,7 @@ typedef struct kernel_isa {
   /* The handlers of an operation on a type are adjacent. This gives the first and their number. */
   const machine_handler *(*find_handlers)(unsigned operation, pdrt_type type, size_t *out_count);
   const plan_reducer *(*find_reducer)(pdrt_ir_opcode row_opcode, pdrt_type type);
+  void (*publish_uncached)(void); /* lets other threads see stores that passed the cache by */
   stage_function *stages[STAGE_KIND_COUNT];
 } kernel_isa;
 

@@ -174,6 +174,7 @@ static void run_share(void *user, uint32_t index, uint32_t count, void *scratch)
     run_rows(job, &worker, share);
   }
   pdrt_cpu_worker_finish(&worker);
+  if (worker.write_only) job->kernel->isa->publish_uncached();
 }
 
 void pdrt_cpu_kernel_run(pdrt_cpu_kernel *kernel, const pdrt_cpu_context *context,

@@ -25,6 +25,7 @@ static void run_rows_in_pieces(kernel_worker *worker, const plan_section *sectio
 void pdrt_cpu_worker_run_group(kernel_worker *worker, grid_area group) {
   const kernel_plan *plan = worker->plan;
   worker->group_row = group.row;
+  worker->group_end = group.row + group.rows;
   for (uint32_t i = 0; i < plan->section_count; i++) {
     const plan_section *section = &plan->sections[i];
     if (section->level == PDRT_IR_PER_ROW) {
@@ -91,8 +92,6 @@ void pdrt_cpu_worker_start(kernel_worker *worker, const pdrt_cpu_kernel *kernel)
 
 void pdrt_cpu_worker_finish(kernel_worker *worker) {
   visit_tallies(worker, pdrt_cpu_tally_flush);
-  if (worker->write_only)
-    atomic_thread_fence(memory_order_seq_cst); /* orders uncached stores too */
   uint64_t *word = worker->launch->fault;
   if (!word || worker->fault == PDRT_IR_NO_FAULT) return;
   uint64_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);

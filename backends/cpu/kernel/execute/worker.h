@@ -20,7 +20,7 @@ struct kernel_worker {
   char **streams; /* followed by as many spare entries */
 
   grid_area tile; /* in a per-row or per-launch section, it has column 0 alone */
-  uint64_t group_row;
+  uint64_t group_row, group_end;
   size_t kept_pitch; /* positions from one row to the next in a kept stream */
   /* The tile has the columns of the last one and no more rows, so what is alike in every row is
    * still in its buffer. */

@@ -2,6 +2,7 @@
 #include "kernel/isa/handler.h"
 
 #define MOST_PREFETCHED 16
+#define BLOCK_LINES (BLOCK_POSITIONS * sizeof(uint32_t) / CACHE_LINE)
 
 static inline void run_block(const machine_step *step, char *const *streams, size_t position) {
   const simd_i32 zero = {0};
@@ -10,33 +11,45 @@ static inline void run_block(const machine_step *step, char *const *streams, siz
   } while (step);
 }
 
-/* For operands that come from main memory. One handler's loads serve many arrays in turn, which
- * the processor's own prefetcher cannot follow. */
-SIMD_OUTLINED void run_blocks_prefetching(const plan_stage *stage, const kernel_worker *worker,
-                                          size_t end) {
-  const uint16_t *edges = worker->plan->edges + stage->compute.first_edge;
-  uintptr_t ahead[MOST_PREFETCHED];
+/* The next address to ask for in each array, and how far it moves for a line of 32-bit values. */
+typedef struct prefetch_list {
+  uintptr_t next[MOST_PREFETCHED];
   size_t steps[MOST_PREFETCHED];
-  size_t count = 0;
-  for (size_t i = 0; i < stage->compute.edge_count && count < MOST_PREFETCHED; i++) {
+  size_t count;
+} prefetch_list;
+
+static void list_prefetches(const plan_stage *stage, const kernel_worker *worker,
+                            prefetch_list *list) {
+  const uint16_t *edges = worker->plan->edges + stage->compute.first_edge;
+  list->count = 0;
+  for (size_t i = 0; i < stage->compute.edge_count && list->count < MOST_PREFETCHED; i++) {
     const plan_stream *stream = worker_stream(worker, edges[i]);
     const char *start = worker->streams[edges[i]];
-    if (start == worker_buffer(worker, edges[i]) || (stream->written & worker->mode.uncached))
-      continue;
-    ahead[count] = (uintptr_t)start + worker->lookahead * stream->size;
-    steps[count++] = CACHE_LINE / sizeof(uint32_t) * stream->size;
+    /* What is stored in place is listed already, as a load. */
+    uint64_t unwanted = worker->mode.uncached | ~worker->write_only;
+    if (start == worker_buffer(worker, edges[i]) || (stream->written & unwanted)) continue;
+    list->next[list->count] = (uintptr_t)start + worker->lookahead * stream->size;
+    list->steps[list->count++] = CACHE_LINE / sizeof(uint32_t) * stream->size;
   }
-  /* Memory delivers more when the arrays take turns line by line, as they would in a plain loop. */
-  const size_t vectors_in_line = CACHE_LINE / SIMD_BYTES;
+}
+
+/* For operands that come from main memory. One handler's loads serve many arrays in turn, which the
+ * processor's own prefetcher cannot follow. Memory delivers most when the arrays take turns line by
+ * line, as they would in a plain loop. */
+SIMD_OUTLINED void run_blocks_prefetching(const plan_stage *stage, const kernel_worker *worker,
+                                          size_t end) {
+  prefetch_list list;
+  list_prefetches(stage, worker, &list);
   for (size_t position = 0; position < end; position += BLOCK_POSITIONS) {
     PDRT_MATH_UNROLL
-    for (size_t turn = 0; turn < MACHINE_REGISTERS / vectors_in_line; turn++) {
-      for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch((const void *)ahead[i]);
-        if (steps[i] > CACHE_LINE) __builtin_prefetch((const void *)(ahead[i] + CACHE_LINE));
-        ahead[i] += steps[i];
+    for (size_t turn = 0; turn < BLOCK_LINES; turn++) {
+      for (size_t i = 0; i < list.count; i++) {
+        const char *line = (const char *)(list.next[i] + turn * list.steps[i]);
+        __builtin_prefetch(line);
+        if (list.steps[i] > CACHE_LINE) __builtin_prefetch(line + CACHE_LINE);
       }
     }
+    for (size_t i = 0; i < list.count; i++) list.next[i] += list.steps[i] * BLOCK_LINES;
     run_block(worker->plan->steps + stage->compute.first_step, worker->streams, position);
   }
 }
@@ -114,9 +127,14 @@ static const machine_handler *find_handlers(unsigned operation, pdrt_type type, 
   return NULL;
 }
 
+static void publish_uncached(void) {
+  simd_stream_fence();
+}
+
 const kernel_isa PART(isa) = {
     .block = BLOCK_POSITIONS,
     .find_handlers = find_handlers,
+    .publish_uncached = publish_uncached,
     .find_reducer = PART(find_reducer),
     .stages = {[STAGE_FETCH] = PART(fetch),
                [STAGE_GATHER] = PART(gather),

@@ -3,6 +3,8 @@
 
 #define LONG_COLUMN_BYTES ((uint64_t)16 << 20)
 #define PREFETCH_INDICES 128
+#define PREFETCH_ROWS 4
+#define PREFETCH_ROW_BYTES 1024
 
 /* A tile's indices: one for each element or each row, or one for all where `step` is 0. */
 typedef struct index_list {
@@ -165,10 +167,26 @@ static char *find_row(const indexed_move *move, size_t row, size_t size) {
   return NULL;
 }
 
+/* Asks for the start of a row a little further on in the group. The processor follows from there.
+ */
+SIMD_FUNCTION void prefetch_row(const indexed_move *move, size_t row, size_t size) {
+  const kernel_worker *worker = move->worker;
+  const index_list *indices = &move->indices;
+  row += PREFETCH_ROWS;
+  if (worker->tile.row + row >= worker->group_end) return;
+  uint64_t index = read_index(indices->first + row * indices->step, indices->is_wide);
+  if (index >= height_of(move->operand)) return;
+  const char *start = operand_element(move->operand, size, index, worker->tile.column);
+  size_t bytes = smaller_of(worker->tile.columns * size, PREFETCH_ROW_BYTES);
+  for (size_t done = 0; done < bytes; done += CACHE_LINE) __builtin_prefetch(start + done);
+  __builtin_prefetch(start + bytes - 1);
+}
+
 static void move_rows(const indexed_move *move, size_t size, bool gathers) {
   const grid_area *tile = &move->worker->tile;
   int64_t step = (int64_t)(move->operand->column_stride * size);
   for (size_t row = 0; row < tile->rows; row++) {
+    prefetch_row(move, row, size);
     char *in_operand = find_row(move, row, size);
     char *in_stream = move->stream + row * tile->columns * size;
     if (!in_operand) {
@@ -193,6 +211,7 @@ void PART(gather)(const plan_stage *stage, kernel_worker *worker) {
   bool is_one_run = worker->tile.rows == 1 && move.operand->column_stride == 1;
   char *run = is_one_run ? find_row(&move, 0, size) : NULL;
   if (run) {
+    prefetch_row(&move, 0, size);
     worker->streams[stage->stream] = run;
   } else {
     move_rows(&move, size, true);
