@@ -21,7 +21,7 @@ typedef struct region {
 } region;
 
 static void *allocate(size_t bytes) {
-  void *memory = calloc(1, bytes);
+  void *memory = bytes ? calloc(1, bytes) : NULL;
   if (!memory) fail_test("no memory for %zu bytes", bytes);
   return memory;
 }
@@ -112,6 +112,7 @@ static void bind_operands(const comparison *test, const region *regions, bool is
     const region *memory = &regions[setup->twin ? setup->twin - 1u : slot];
     size_t size = pdrt_type_size(memory->type);
     char *start = is_expected ? memory->expected : memory->actual;
+    if (!start) fail_test("operand %u is the twin of none", slot);
     memcpy(start, memory->initial, memory->count * size);
     operands[slot] = (pdrt_ir_operand){start + memory->origin * size, memory->row_stride,
                                        memory->column_stride, setup->height};

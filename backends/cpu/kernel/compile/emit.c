@@ -121,7 +121,7 @@ static void consider(const emitter *state, choice option, unsigned arity, choice
     if (in_accumulator && in_accumulator != option.arguments[k]) return;
     in_accumulator = option.arguments[k];
   }
-  if (!best->handler || option.cost < best->cost) *best = option;
+  if (option.cost < best->cost) *best = option;
 }
 
 static bool first_two_commute(unsigned operation) {
@@ -147,49 +147,45 @@ static choice choose_handler(const emitter *state, const draft_node *node) {
   const uint32_t *given = node->arguments;
   size_t count = 0;
   const machine_handler *handler = find_handlers(state, node->operation, node->type, &count);
-  choice best = {0};
-  do {
+  choice best = {handler, .cost = COST_IMPOSSIBLE};
+  for (const machine_handler *end = handler + count; handler < end; handler++) {
     consider(state, (choice){handler, {given[0], given[1], given[2]}}, node->arity, &best);
     if (first_two_commute(node->operation)) {
       consider(state, (choice){handler, {given[1], given[0], given[2]}}, node->arity, &best);
     }
-    handler++;
-  } while (--count);
+  }
   return best;
 }
 
 /* ---- Steps ---- */
 
-/* Replaces a product among the arguments with its two factors, and returns their new number. */
-static unsigned unfold_product(const emitter *state, choice *chosen, unsigned arity,
-                               machine_source *sources) {
+/* Gives each argument's source, after replacing a product among them with its two factors. */
+static void unfold_product(const emitter *state, choice *chosen, machine_source *sources) {
   for (unsigned k = 0; k < 3; k++) sources[k] = chosen->handler->sources[k];
-  for (unsigned k = 0; k < arity; k++) {
+  for (unsigned k = 0; k < 2; k++) {
     if (sources[k] != MACHINE_PRODUCT) continue;
     const draft_node *product = &state->nodes[chosen->arguments[k]];
     chosen->arguments[k] = product->arguments[0];
     chosen->arguments[2] = product->arguments[1];
     sources[k] = MACHINE_MEMORY;
     sources[2] = MACHINE_SCALAR;
-    return 3;
   }
-  return arity;
 }
 
 static void emit_operation(emitter *state, uint32_t number) {
   const draft_node *node = &state->nodes[number];
   choice chosen = choose_handler(state, node);
   machine_source sources[3];
-  unsigned arity = unfold_product(state, &chosen, node->arity, sources);
-  for (unsigned k = 0; k < arity; k++) {
+  unfold_product(state, &chosen, sources);
+  for (unsigned k = 0; k < 3; k++) {
     if (sources[k] == MACHINE_MEMORY) bring_to_memory(state, chosen.arguments[k]);
   }
-  for (unsigned k = 0; k < arity; k++) {
+  for (unsigned k = 0; k < 3; k++) {
     if (sources[k] == MACHINE_ACCUMULATOR) bring_to_accumulator(state, chosen.arguments[k]);
   }
 
   machine_step step = {chosen.handler->code};
-  for (unsigned k = 0; k < arity; k++) {
+  for (unsigned k = 0; k < 3 && sources[k]; k++) {
     draft_node *argument = &state->nodes[chosen.arguments[k]];
     if (sources[k] == MACHINE_MEMORY) step.places[k] = read_place(state, argument->home);
     if (sources[k] == MACHINE_SCALAR) step.places[k] = argument->place;
@@ -198,7 +194,7 @@ static void emit_operation(emitter *state, uint32_t number) {
   step.places[0].offset += node->skip;
   preserve(state);
   add_step(state, step);
-  for (unsigned k = 0; k < arity; k++) free_if_dead(state, chosen.arguments[k]);
+  for (unsigned k = 0; k < 3; k++) free_if_dead(state, chosen.arguments[k]);
   state->accumulator = number;
 }
 

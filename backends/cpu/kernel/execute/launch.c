@@ -97,8 +97,9 @@ static uint64_t rows_in_group(const launch_job *job, grid_area share) {
   if (plan->kind == PLAN_PACKED) {
     /* A tile of whole blocks has no ragged end. */
     uint64_t rows = plan->tile / share.columns;
-    uint64_t grain = job->kernel->isa->block / (share.columns & -share.columns);
-    return grain && rows >= grain ? rows - rows % grain : rows;
+    uint64_t grain = job->kernel->isa->block;
+    for (uint64_t columns = share.columns; grain > 1 && columns % 2 == 0; columns /= 2) grain /= 2;
+    return rows >= grain ? rows & ~(grain - 1) : rows;
   }
   if (!job->kernel->needs_whole_rows) return plan->group_rows;
   uint64_t positions = GROUP_POSITIONS;

@@ -195,8 +195,9 @@ SIMD_FUNCTION void reduce_rows(reduction kind, char *totals, const char *values,
   X(SUM, I32, I64)                                                                     \
   X(SUM, I64, I64)                                                                     \
   X(MIN, F32, F32)                                                                     \
-  X(MIN, F64, F64) X(MIN, I32, I32) X(MIN, I64, I64) X(MAX, F32, F32) X(MAX, F64, F64) \
-      X(MAX, I32, I32) X(MAX, I64, I64)
+  X(MIN, F64, F64)                                                                     \
+  X(MIN, I32, I32) X(MIN, I64, I64) X(MAX, F32, F32) X(MAX, F64, F64) X(MAX, I32, I32) \
+      X(MAX, I64, I64)
 
 #define KIND(name, type) ((reduction){PDRT_IR_ROW_##name, PDRT_##type})
 
