@@ -70,6 +70,22 @@ static void stores_in_place_do_not_disturb_loads(void **state) {
   }
 }
 
+static void a_product_keeps_its_type_through_a_bit_cast(void **state) {
+  (void)state;
+  static const pdrt_type types[] = {PDRT_F32, PDRT_I32, PDRT_F64, PDRT_I64};
+  for (size_t i = 0; i < COUNT_OF(types); i++) {
+    comparison *test = comparison_create(i, 1, 200);
+    kernel_writer *writer = &test->writer;
+    writer_value factor = writer_constant(writer, types[i], 3);
+    writer_value product =
+        writer_binary(writer, PDRT_IR_MULTIPLY, comparison_input(test, types[i], ELEMENT), factor);
+    writer_value bits = writer_unary(writer, PDRT_IR_BIT_CAST, product);
+    writer_value other = comparison_input(test, types[i ^ 1], ELEMENT);
+    comparison_output(test, writer_binary(writer, PDRT_IR_MULTIPLY, other, bits), ELEMENT);
+    comparison_finish(test);
+  }
+}
+
 /* From 32 MiB on, loads are prefetched and stores may pass the cache by. */
 static void operands_larger_than_the_caches_are_right(void **state) {
   (void)state;
@@ -134,6 +150,7 @@ int main(void) {
       cmocka_unit_test(every_ragged_end_is_computed_and_nothing_past_it),
       cmocka_unit_test(rows_of_any_length_pass_through_every_phase),
       cmocka_unit_test(stores_in_place_do_not_disturb_loads),
+      cmocka_unit_test(a_product_keeps_its_type_through_a_bit_cast),
       cmocka_unit_test(operands_larger_than_the_caches_are_right),
       cmocka_unit_test(column_sums_follow_the_tree_past_one_chunk),
       cmocka_unit_test(counts_are_right_for_few_bins_and_for_many),

@@ -255,12 +255,11 @@ static void count_uses(draft_node *nodes, uint32_t count) {
   }
 }
 
-/* A scalar times something in memory waits for its one user, whose handler may include it. */
+/* A scalar times floats in memory waits for its one user, whose handler may include it. */
 static void defer_products(draft_node *nodes, uint32_t count) {
   for (draft_node *node = nodes + 1; node <= nodes + count; node++) {
-    if (node->kind != NODE_OPERATION || node->operation != PDRT_IR_MULTIPLY || node->uses != 1) {
-      continue;
-    }
+    bool is_product = node->kind == NODE_OPERATION && node->operation == PDRT_IR_MULTIPLY;
+    if (!is_product || !pdrt_type_is_float(node->type) || node->uses != 1) continue;
     bool scalar_first = nodes[node->arguments[0]].kind == NODE_SCALAR;
     uint32_t scalar = node->arguments[!scalar_first];
     uint32_t other = node->arguments[scalar_first];
