@@ -32,6 +32,15 @@ static void assert_device_holds(const void *address, void *expected, size_t byte
   assert_true(same);
 }
 
+static void run_on_device(pdrt_ir_launch launch) {
+  pdrt_ir_kernel code = writer_kernel(&writer);
+  pdrt_backend_kernel *kernel = NULL;
+  assert_ok(CALL(kernel_compile, &code, &kernel));
+  assert_ok(CALL(kernel_launch, rig.stream, kernel, &launch));
+  assert_ok(CALL(stream_wait, rig.stream));
+  CALL(kernel_release, kernel);
+}
+
 /* Runs the writer's kernel both ways. Operand i is dense, of shapes[i][0] rows by shapes[i][1]. */
 static void assert_kernel_agrees(pdrt_ir_launch launch, size_t shapes[MAX_OPERANDS][2]) {
   pdrt_ir_kernel code = writer_kernel(&writer);
@@ -51,12 +60,8 @@ static void assert_kernel_agrees(pdrt_ir_launch launch, size_t shapes[MAX_OPERAN
   launch.operands = on_host;
   assert_true(reference_launch(&code, &launch));
 
-  pdrt_backend_kernel *kernel = NULL;
   launch.operands = on_device;
-  assert_ok(CALL(kernel_compile, &code, &kernel));
-  assert_ok(CALL(kernel_launch, rig.stream, kernel, &launch));
-  assert_ok(CALL(stream_wait, rig.stream));
-  CALL(kernel_release, kernel);
+  run_on_device(launch);
   for (uint32_t i = 0; i < code.operand_count; i++) {
     assert_device_holds(on_device[i].address, on_host[i].address, bytes[i]);
   }
@@ -98,15 +103,24 @@ static void a_row_value_is_read_by_all_before_it_is_overwritten(void **state) {
   }
 }
 
+/* Each group of 4096 chunks repeats one value, and the three sum to 2^53, 1 and 4 - 2^53. Adding
+ * them in order loses the 1, which folding by halves would keep. */
 static void a_row_of_more_chunks_than_a_chunk_holds_has_a_third_tier(void **state) {
   (void)state;
-  writer_value scale = start_with_load(PDRT_F64, PDRT_IR_PER_ROW);
-  writer_value position = writer_cast(&writer, PDRT_F64, writer_column(&writer, PDRT_I32));
-  writer_value term = writer_binary(&writer, PDRT_IR_MULTIPLY, scale,
-                                    writer_unary(&writer, PDRT_IR_SQRT, position));
-  writer_store(&writer, 0, PDRT_IR_PER_ROW, writer_unary(&writer, PDRT_IR_ROW_SUM, term));
-  assert_kernel_agrees((pdrt_ir_launch){.rows = 1, .columns = 4096 * 4096 + 3 * 4096 + 5},
-                       (size_t[MAX_OPERANDS][2]){{1, 1}});
+  const double values[] = {0x1p29, 0x1p-24, 4 - 0x1p53};
+  memset(&writer, 0, sizeof writer);
+  writer_value group = writer_binary(&writer, PDRT_IR_SHIFT_RIGHT, writer_column(&writer, PDRT_I32),
+                                     writer_constant(&writer, PDRT_I32, 24));
+  writer_value term =
+      writer_load_at(&writer, writer_operand(&writer, PDRT_F64), PDRT_IR_PER_ELEMENT, group);
+  writer_store(&writer, writer_operand(&writer, PDRT_F64), PDRT_IR_PER_ROW,
+               writer_unary(&writer, PDRT_IR_ROW_SUM, term));
+  double sum = 0;
+  pdrt_ir_operand operands[] = {{rig_upload(values, sizeof values), 1, 0, COUNT_OF(values)},
+                                {rig_upload(&sum, sizeof sum), 1, 1}};
+  run_on_device((pdrt_ir_launch){sizeof(pdrt_ir_launch), 1, (2 << 24) + 1, operands});
+  rig_download(&sum, operands[1].address, sizeof sum);
+  assert_true(sum == 4);
 }
 
 static void more_segments_than_a_grid_has_blocks_are_all_reached(void **state) {

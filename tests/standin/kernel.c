@@ -107,7 +107,8 @@ int standin_module_function(void *out_function, void *handle, const char *name) 
   loaded_module *module = handle;
   if (module->name) return standin_misuse(STANDIN_NOT_SUPPORTED, "a module's second function");
   module->name = strdup(name);
-  if (!build_kernel(module->source, name, module->contract, false, &module->quick)) {
+  /* Only an optimised build contracts, as the vendors' compilers do unless they are told not to. */
+  if (!build_kernel(module->source, name, module->contract, module->contract, &module->quick)) {
     return standin_misuse(STANDIN_INVALID_IMAGE, "no kernel named %s", name);
   }
   *(void **)out_function = module;
