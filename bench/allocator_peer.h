@@ -15,7 +15,7 @@ peer *peer_create(void);
 void peer_destroy(peer *allocator);
 
 void *peer_allocate(peer *allocator, size_t bytes);
-void peer_free(peer *allocator, void *block);
+void peer_free(peer *allocator, void *handle);
 
 /* It never gives memory back, so this is also the peak. */
 size_t peer_reserved(const peer *allocator);

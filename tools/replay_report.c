@@ -1,7 +1,6 @@
 #include "replay_report.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "command.h"
 
@@ -44,7 +43,7 @@ static json_t *as_json(const replay_report *report) {
   for (size_t i = 0; i < sizeof counts / sizeof counts[0]; i++) {
     json_object_set_new(document, counts[i].name, json_integer((json_int_t)counts[i].value));
   }
-  json_object_set_new(document, "ns_per_pair", json_real(round(10 * report->ns_per_pair) / 10));
+  json_object_set_new(document, "ns_per_pair", json_real(report->ns_per_pair));
   json_object_set_new(
       document, "limit",
       is_limited(report) ? json_integer((json_int_t)report->model.limit) : json_null());
@@ -73,7 +72,7 @@ static void print_verdict(const replay_report *report) {
            report->planned <= report->model.limit ? ", and so is a static plan" : "");
   }
   const replay_event *event = refused_event(report);
-  printf("At time %" PRId64 " (line %zu), %s\n", event->time,
+  printf("It first ran out at time %" PRId64 " (line %zu):\n%s\n", event->time,
          report->trace->table.labels[event->row].line, report->outcome.refusal);
 }
 

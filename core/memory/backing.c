@@ -7,6 +7,8 @@
 /* Holes that have been unmapped still take up addresses, so a range is larger than the device. */
 enum { RANGE_BYTES_PER_DEVICE_BYTE = 2 };
 
+enum { RESERVED_PER_SHARED_BYTE = 16, MOST_SHARED_BYTES = 32 << 20 };
+
 /* Neighbouring free blocks and gaps that together can hold a request. */
 typedef struct run {
   uintptr_t begin, end;
@@ -296,10 +298,19 @@ static pdrt_status add_segment(pdrt_heap *heap, size_t bytes, pdrt_shelf *shelf)
   return PDRT_OK;
 }
 
+/* Requests that are neither small nor large share segments, because each would waste much of one
+ * that was rounded up for it alone. What they share grows with the heap, so a small job stays
+ * small. */
+static size_t segment_bytes(const pdrt_heap *heap, size_t size) {
+  size_t shared = lesser(heap->counts.reserved / RESERVED_PER_SHARED_BYTE, MOST_SHARED_BYTES);
+  bool is_middling = size > PDRT_HEAP_SMALL_SEGMENT / 2 && size < shared / 2;
+  return pdrt_round_up(is_middling ? shared : size, PDRT_HEAP_SMALL_SEGMENT);
+}
+
 /* The new segment takes the place of smaller ones that are free, since it can be cut up to serve
  * their requests. Segments thus only get larger, and a repeated step soon needs no more. */
 static pdrt_status grow_by_segment(pdrt_heap *heap, size_t size, pdrt_shelf *shelf) {
-  size_t bytes = pdrt_round_up(size, PDRT_HEAP_SMALL_SEGMENT);
+  size_t bytes = segment_bytes(heap, size);
   if (!heap->page_bytes && bytes > PDRT_HEAP_SMALL_SEGMENT) {
     PDRT_TRY(shrink(heap, shelf, (cull){bytes, .outgrown_by = bytes}));
   }

@@ -239,7 +239,7 @@ static void freeing_by_address_follows_the_allocating_stream(void **state) {
 static void pinned_memory_by_address_is_reused_only_when_idle(void **state) {
   (void)state;
   pdrt_buffer_options options = {sizeof options, PDRT_MEMORY_PINNED, stream_a};
-  for (uint16_t tag = OLD; tag <= NEW; tag++) {
+  for (int tag = OLD; tag <= NEW; tag++) {
     void *address;
     pdrt_buffer *wrapped;
     assert_ok(pdrt_allocator_allocate(device, 2 * MIB, &options, &address));
