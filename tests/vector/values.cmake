@@ -3,7 +3,6 @@ add_library(value_fixture OBJECT value_fixture.c)
 pdrt_apply_conventions(value_fixture)
 target_include_directories(value_fixture PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(value_fixture PUBLIC PkgConfig::CMOCKA)
-add_dependencies(value_fixture pdrt_lazy)
 
 foreach(name lod selected_rows mirror)
   pdrt_add_test(vector_${name} SOURCES ${name}_test.c LIBRARIES value_fixture EVERY_BACKEND)
