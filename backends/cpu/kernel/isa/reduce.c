@@ -189,15 +189,15 @@ SIMD_FUNCTION void reduce_rows(reduction kind, char *totals, const char *values,
 /* ---- The twelve ---- */
 
 /* The reduction, the type of its values, and that of its totals. */
-#define REDUCERS(X)                                                                    \
-  X(SUM, F32, F64)                                                                     \
-  X(SUM, F64, F64)                                                                     \
-  X(SUM, I32, I64)                                                                     \
-  X(SUM, I64, I64)                                                                     \
-  X(MIN, F32, F32)                                                                     \
-  X(MIN, F64, F64)                                                                     \
-  X(MIN, I32, I32) X(MIN, I64, I64) X(MAX, F32, F32) X(MAX, F64, F64) X(MAX, I32, I32) \
-      X(MAX, I64, I64)
+#define REDUCERS_OF(X, type, sum) \
+  X(SUM, type, sum)               \
+  X(MIN, type, type)              \
+  X(MAX, type, type)
+#define REDUCERS(X)        \
+  REDUCERS_OF(X, F32, F64) \
+  REDUCERS_OF(X, F64, F64) \
+  REDUCERS_OF(X, I32, I64) \
+  REDUCERS_OF(X, I64, I64)
 
 #define KIND(name, type) ((reduction){PDRT_IR_ROW_##name, PDRT_##type})
 
