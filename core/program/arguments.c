@@ -89,6 +89,10 @@ static pdrt_status fail_shape(const pdrt_program *program, const pdrt_variable *
 /* Checks the dimensions that are known, and solves those with one unknown symbol. */
 static pdrt_status match_input(const pdrt_program *program, const pdrt_variable *input,
                                const pdrt_vector *vector, pdrt_scalar *values, bool *learned) {
+  if (vector->type != input->type) {
+    return pdrt_fail(PDRT_TYPE_MISMATCH, "the input '%s' is %s, not %s", input->name,
+                     pdrt_type_name(vector->type), pdrt_type_name(input->type));
+  }
   if (vector->shape.rank != input->shape->rank) return fail_shape(program, input, vector, values);
   for (size_t i = 0; i < input->shape->rank; i++) {
     size_t actual = vector->shape.dims[i];
@@ -102,17 +106,6 @@ static pdrt_status match_input(const pdrt_program *program, const pdrt_variable 
     *learned = true;
   }
   return PDRT_OK;
-}
-
-static pdrt_status find_vector(const pdrt_program *program, pdrt_scope *scope,
-                               const pdrt_variable *variable, pdrt_vector **out_vector) {
-  PDRT_TRY(pdrt_scope_find_vector(scope, variable->name, out_vector));
-  pdrt_type type = (*out_vector)->type;
-  if (variable->kind == PDRT_VARIABLE_INPUT && type != variable->type) {
-    return pdrt_fail(PDRT_TYPE_MISMATCH, "the input '%s' is %s, not %s", variable->name,
-                     pdrt_type_name(type), pdrt_type_name(variable->type));
-  }
-  return pdrt_check_operand(*out_vector, variable->name, &program->device->context);
 }
 
 static pdrt_status solve_symbols(const pdrt_program *program, pdrt_arguments *arguments) {
@@ -148,41 +141,67 @@ static void write_signature(const pdrt_program *program, pdrt_arguments *argumen
   for (size_t i = 0; i < program->variable_count; i++) {
     const pdrt_vector *vector = arguments->vectors[i];
     if (!vector) continue;
-    *next++ = vector->type | vector->shape.rank << 8;
+    size_t levels = pdrt_lod_level_count(vector->lod);
+    *next++ = vector->type | vector->shape.rank << 8 | levels << 16;
+    for (size_t l = 0; l < levels; l++) *next++ = pdrt_lod_levels(vector->lod)[l].sequence_count;
     for (size_t d = 0; d < vector->shape.rank; d++) *next++ = vector->shape.dims[d];
   }
   arguments->signature_length = (size_t)(next - arguments->signature);
 }
 
-pdrt_status pdrt_arguments_gather(const pdrt_program *program, pdrt_scope *scope,
-                                  const pdrt_binding *scalars, size_t scalar_count,
-                                  pdrt_arguments *out_arguments) {
-  pdrt_arguments *arguments = out_arguments;
+static pdrt_status start(const pdrt_program *program, bool holds_vectors,
+                         pdrt_arguments *arguments) {
   *arguments = (pdrt_arguments){PDRT_NEW_ARRAY(pdrt_vector *, program->variable_count),
-                                PDRT_NEW_ARRAY(pdrt_scalar, program->scalar_count)};
+                                holds_vectors, PDRT_NEW_ARRAY(pdrt_scalar, program->scalar_count)};
   if (!arguments->vectors || !arguments->scalars) return PDRT_OUT_OF_HOST_MEMORY;
   for (size_t i = 0; i < program->scalar_count; i++) arguments->scalars[i].type = UNSET;
-  for (size_t i = 0; i < scalar_count; i++)
-    PDRT_TRY(bind_scalar(program, &scalars[i], arguments->scalars));
-  PDRT_TRY(check_scalars_are_set(program, arguments->scalars, true));
+  return PDRT_OK;
+}
 
-  size_t length = program->scalar_count;
-  for (size_t i = 0; i < program->variable_count; i++) {
-    if (!pdrt_variable_is_in_scope(&program->variables[i])) continue;
-    PDRT_TRY(find_vector(program, scope, &program->variables[i], &arguments->vectors[i]));
-    length += 1 + arguments->vectors[i]->shape.rank;
-  }
+static pdrt_status finish(const pdrt_program *program, pdrt_arguments *arguments) {
   PDRT_TRY(solve_symbols(program, arguments));
   PDRT_TRY(check_scalars_are_set(program, arguments->scalars, false));
-
+  size_t length = program->scalar_count;
+  for (size_t i = 0; i < program->variable_count; i++) {
+    const pdrt_vector *vector = arguments->vectors[i];
+    if (vector) length += 1 + vector->shape.rank + pdrt_lod_level_count(vector->lod);
+  }
   arguments->signature = PDRT_NEW_ARRAY(uint64_t, length);
   if (!arguments->signature) return PDRT_OUT_OF_HOST_MEMORY;
   write_signature(program, arguments);
   return PDRT_OK;
 }
 
+pdrt_status pdrt_arguments_gather(const pdrt_program *program, pdrt_scope *scope,
+                                  const pdrt_binding *scalars, size_t scalar_count,
+                                  pdrt_arguments *out_arguments) {
+  PDRT_TRY(start(program, true, out_arguments));
+  for (size_t i = 0; i < scalar_count; i++) {
+    PDRT_TRY(bind_scalar(program, &scalars[i], out_arguments->scalars));
+  }
+  PDRT_TRY(check_scalars_are_set(program, out_arguments->scalars, true));
+  for (size_t i = 0; i < program->variable_count; i++) {
+    const pdrt_variable *variable = &program->variables[i];
+    if (!pdrt_variable_is_in_scope(variable)) continue;
+    PDRT_TRY(pdrt_scope_find_vector(scope, variable->name, &out_arguments->vectors[i]));
+    PDRT_TRY(
+        pdrt_check_operand(out_arguments->vectors[i], variable->name, &program->device->context));
+  }
+  return finish(program, out_arguments);
+}
+
+pdrt_status pdrt_arguments_lend(const pdrt_program *program, pdrt_vector *vectors,
+                                pdrt_arguments *out_arguments) {
+  PDRT_TRY(start(program, false, out_arguments));
+  for (size_t i = 0; i < program->variable_count; i++) {
+    if (pdrt_variable_is_in_scope(&program->variables[i])) out_arguments->vectors[i] = vectors++;
+  }
+  return finish(program, out_arguments);
+}
+
 void pdrt_arguments_free(const pdrt_program *program, pdrt_arguments *arguments) {
-  for (size_t i = 0; arguments->vectors && i < program->variable_count; i++) {
+  for (size_t i = 0; arguments->holds_vectors && arguments->vectors && i < program->variable_count;
+       i++) {
     if (arguments->vectors[i]) pdrt_vector_release(arguments->vectors[i]);
   }
   pdrt_host_free(arguments->vectors);

@@ -6,8 +6,9 @@
 #include "vector/vector.h"
 
 typedef struct pdrt_arguments {
-  pdrt_vector **vectors; /* by variable, each held; NULL for one that is not in the scope */
-  pdrt_scalar *scalars;  /* symbols included */
+  pdrt_vector **vectors; /* by variable; NULL for one that is not in the scope */
+  bool holds_vectors;
+  pdrt_scalar *scalars; /* symbols included */
   /* All that shapes and types follow from. Runs with equal signatures share an instance. */
   uint64_t *signature;
   size_t signature_length;
@@ -17,6 +18,10 @@ typedef struct pdrt_arguments {
 pdrt_status pdrt_arguments_gather(const pdrt_program *program, pdrt_scope *scope,
                                   const pdrt_binding *scalars, size_t scalar_count,
                                   pdrt_arguments *out_arguments);
+
+/* The same for a body, whose vectors are given in order and not held. */
+pdrt_status pdrt_arguments_lend(const pdrt_program *program, pdrt_vector *vectors,
+                                pdrt_arguments *out_arguments);
 void pdrt_arguments_free(const pdrt_program *program, pdrt_arguments *arguments);
 
 /* The shape with its symbols' values. */

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "ir/expr.h"
 #include "ir/scalar_code.h"
+#include "ir/view.h"
+#include "program/sequences.h"
 #include "vector/gather.h"
 
 pdrt_status pdrt_step_blame(const pdrt_program *program, size_t step, pdrt_status status) {
@@ -25,9 +27,27 @@ static pdrt_status set_form(pdrt_instance_variable *variable, pdrt_type type,
   return pdrt_shape_bytes(type, shape, &variable->bytes);
 }
 
+static pdrt_status infer_transpose(const pdrt_shape *axes, const pdrt_instance_variable *source,
+                                   pdrt_instance_variable *result) {
+  if (axes->rank != source->shape.rank) {
+    return pdrt_fail(PDRT_SHAPE_MISMATCH, "cannot transpose %s by the axes %s",
+                     pdrt_shape_format(&source->shape).text, pdrt_shape_format(axes).text);
+  }
+  *result = *source;
+  result->strides = PDRT_NEW_ARRAY(ptrdiff_t, axes->rank);
+  if (!result->strides) return PDRT_OUT_OF_HOST_MEMORY;
+  pdrt_layout plain = pdrt_view_contiguous(&source->shape);
+  for (size_t i = 0; i < axes->rank; i++) {
+    result->shape.dims[i] = plain.shape.dims[axes->dims[i]];
+    result->strides[i] = plain.strides[axes->dims[i]];
+  }
+  return PDRT_OK;
+}
+
 static pdrt_status infer_view(const pdrt_variable *view, const pdrt_shape *given,
                               const pdrt_instance_variable *source,
                               pdrt_instance_variable *result) {
+  if (view->kind == PDRT_VARIABLE_TRANSPOSE) return infer_transpose(given, source, result);
   size_t skipped = 0;
   if (view->kind == PDRT_VARIABLE_RESHAPE) {
     PDRT_TRY(set_form(result, source->type, given));
@@ -67,7 +87,7 @@ static pdrt_form form_of(const pdrt_program *program, const pdrt_arguments *argu
     return (pdrt_form){PDRT_ARGUMENT_SCALAR, arguments->scalars[link.index].type};
   if (link.kind != PDRT_LINK_MAKE) {
     const pdrt_instance_variable *form = &instance->variables[link.index];
-    return (pdrt_form){PDRT_ARGUMENT_VECTOR, form->type, &form->shape};
+    return (pdrt_form){PDRT_ARGUMENT_VECTOR, form->type, &form->shape, form->strides};
   }
   const pdrt_variable *variable = &program->variables[link.index];
   bool is_temporary =
@@ -92,6 +112,7 @@ static pdrt_status prepare_draw(const pdrt_step *step, pdrt_instance *instance,
 static pdrt_op op_of(const pdrt_step *step, const pdrt_draw *draw) {
   if (draw) return *draw->op;
   if (step->kind == PDRT_STEP_EXPR) return step->expr->op;
+  if (step->kind == PDRT_STEP_POOL) return *step->sequences.pool;
   return step->kind == PDRT_STEP_MATMUL ? pdrt_matmul_op(&step->matmul) : pdrt_gather_op;
 }
 
@@ -99,13 +120,20 @@ static pdrt_status prepare_step(const pdrt_program *program, const pdrt_argument
                                 pdrt_instance *instance, size_t index) {
   const pdrt_step *step = &program->steps[index];
   pdrt_instance_step *result = &instance->steps[index];
-  if (step->kind == PDRT_STEP_HOST) return PDRT_OK;
+  size_t sequence_count = 0;
+  if (pdrt_step_follows_sequences(step)) {
+    PDRT_TRY(pdrt_sequences_check(program, arguments, instance, step, &sequence_count));
+  }
+  if (step->kind == PDRT_STEP_HOST || step->kind == PDRT_STEP_BODY) return PDRT_OK;
   pdrt_form forms[PDRT_MAX_PARAMETERS];
   size_t count = step->link_count;
   forms[0] = form_of(program, arguments, instance, step, step->links[0]);
   for (size_t i = 1; i < count; i++)
     forms[i] = form_of(program, arguments, instance, step, step->links[i]);
   if (step->kind == PDRT_STEP_RANDOM) PDRT_TRY(prepare_draw(step, instance, result, forms));
+  pdrt_shape offsets = pdrt_shape_1d(sequence_count + 1);
+  if (step->kind == PDRT_STEP_POOL)
+    forms[PDRT_POOL_SEQUENCES] = (pdrt_form){PDRT_ARGUMENT_VECTOR, PDRT_I64, &offsets};
   pdrt_op op = op_of(step, result->draw);
   PDRT_TRY(pdrt_prepare(program->device->lowerings, &op, forms, &result->prepared));
 
@@ -144,6 +172,9 @@ static void destroy(pdrt_ref *ref) {
     pdrt_prepared_release(instance->steps[i].prepared);
     pdrt_host_free(instance->steps[i].draw);
   }
+  for (size_t i = 0; instance->variables && i < instance->variable_count; i++) {
+    pdrt_host_free(instance->variables[i].strides);
+  }
   pdrt_host_free(instance->steps);
   pdrt_host_free(instance->variables);
   pdrt_host_free(instance->signature);
@@ -159,6 +190,7 @@ static pdrt_status make(const pdrt_program *program, const pdrt_arguments *argum
   instance->signature = PDRT_NEW_ARRAY(uint64_t, arguments->signature_length);
   instance->variables = PDRT_NEW_ARRAY(pdrt_instance_variable, program->variable_count);
   instance->steps = PDRT_NEW_ARRAY(pdrt_instance_step, program->step_count);
+  instance->variable_count = program->variable_count;
   instance->step_count = program->step_count;
   pdrt_status status = PDRT_OUT_OF_HOST_MEMORY;
   if (instance->signature && instance->variables && instance->steps) {
@@ -175,7 +207,7 @@ static pdrt_status make(const pdrt_program *program, const pdrt_arguments *argum
 }
 
 static bool serves(const pdrt_instance *instance, const pdrt_arguments *arguments) {
-  return instance && instance->signature_length == arguments->signature_length &&
+  return instance->signature_length == arguments->signature_length &&
          memcmp(instance->signature, arguments->signature,
                 arguments->signature_length * sizeof(uint64_t)) == 0;
 }
@@ -190,11 +222,19 @@ static pdrt_instance *move_to_front(pdrt_program *program, size_t position,
   return displaced;
 }
 
+/* A small program, such as a body, may meet many shapes and can afford to remember them. */
+static size_t instances_to_keep(const pdrt_program *program) {
+  enum { FEWEST = 8, BUDGET = 8192 };
+  size_t count = BUDGET / (program->step_count + program->variable_count + 1);
+  if (count < FEWEST) return FEWEST;
+  return count < PDRT_MAX_INSTANCES ? count : PDRT_MAX_INSTANCES;
+}
+
 pdrt_status pdrt_instance_get(pdrt_program *program, const pdrt_arguments *arguments,
                               pdrt_instance **out_instance) {
   pdrt_instance *instance = NULL;
   pthread_mutex_lock(&program->mutex);
-  for (size_t i = 0; i < PDRT_CACHED_INSTANCES && !instance; i++) {
+  for (size_t i = 0; i < program->instance_count && !instance; i++) {
     if (serves(program->instances[i], arguments))
       instance = move_to_front(program, i, program->instances[i]);
   }
@@ -202,7 +242,9 @@ pdrt_status pdrt_instance_get(pdrt_program *program, const pdrt_arguments *argum
   if (!instance) {
     PDRT_TRY(make(program, arguments, &instance));
     pthread_mutex_lock(&program->mutex);
-    pdrt_instance *oldest = move_to_front(program, PDRT_CACHED_INSTANCES - 1, instance);
+    if (program->instance_count < instances_to_keep(program))
+      program->instances[program->instance_count++] = NULL;
+    pdrt_instance *oldest = move_to_front(program, program->instance_count - 1, instance);
     pthread_mutex_unlock(&program->mutex);
     pdrt_instance_release(oldest);
   }

@@ -10,12 +10,13 @@
 typedef struct pdrt_instance_variable {
   pdrt_type type;
   pdrt_shape shape;
+  ptrdiff_t *strides;   /* of a transposed view */
   size_t offset, bytes; /* within its root */
   bool exists;          /* false for a temporary of an expression */
 } pdrt_instance_variable;
 
 typedef struct pdrt_instance_step {
-  pdrt_prepared *prepared; /* NULL for the host's */
+  pdrt_prepared *prepared; /* NULL for the host's, and for a body */
   pdrt_draw *draw;         /* for random numbers */
   bool can_refuse_scalars;
 } pdrt_instance_step;
@@ -26,7 +27,7 @@ typedef struct pdrt_instance {
   size_t signature_length;
   pdrt_instance_variable *variables;
   pdrt_instance_step *steps;
-  size_t step_count;
+  size_t variable_count, step_count;
   uint64_t counters; /* that a run takes from the generator */
 } pdrt_instance;
 

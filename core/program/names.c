@@ -52,6 +52,16 @@ pdrt_status pdrt_names_find_variable(const pdrt_program *program, pdrt_word name
   return PDRT_OK;
 }
 
+pdrt_status pdrt_names_find_contiguous(const pdrt_program *program, pdrt_word name,
+                                       size_t *out_index) {
+  PDRT_TRY(pdrt_names_find_variable(program, name, out_index));
+  if (program->variables[*out_index].kind != PDRT_VARIABLE_TRANSPOSE) return PDRT_OK;
+  return pdrt_fail(PDRT_UNSUPPORTED,
+                   "'%.*s' is transposed, so only an expression or a product can use it; copy it "
+                   "with an expression first",
+                   PDRT_WORD_ARGUMENTS(name));
+}
+
 void pdrt_names_free(pdrt_program *program) {
   pdrt_name_entry *entry = program->names;
   HASH_CLEAR(hh, program->names);
@@ -65,13 +75,17 @@ pdrt_edit pdrt_edit_begin(pdrt_program *program) {
   return (pdrt_edit){program, program->variable_count, program->scalar_count};
 }
 
-static pdrt_word word_of(const char *name) {
+pdrt_word pdrt_word_of(const char *name) {
   return (pdrt_word){name, strlen(name)};
+}
+
+bool pdrt_word_equals(pdrt_word a, pdrt_word b) {
+  return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
 }
 
 /* Frees a name, with its entry if it is that entry's key. */
 static void drop_name(pdrt_program *program, char *name) {
-  pdrt_name_entry *entry = find_entry(program, word_of(name));
+  pdrt_name_entry *entry = find_entry(program, pdrt_word_of(name));
   if (entry && entry->hh.key == name) {
     HASH_DELETE(hh, program->names, entry);
     pdrt_host_free(entry);
@@ -84,7 +98,7 @@ pdrt_status pdrt_edit_end(const pdrt_edit *edit, pdrt_status status) {
   if (status == PDRT_OK) {
     for (size_t i = edit->variable_count; i < program->variable_count; i++) {
       const pdrt_variable *variable = &program->variables[i];
-      pdrt_name_entry *entry = find_entry(program, word_of(variable->name));
+      pdrt_name_entry *entry = find_entry(program, pdrt_word_of(variable->name));
       if (entry) entry->link.index = i;
       for (size_t d = 0; variable->shape && d < variable->shape->rank; d++) {
         const pdrt_dimension *dimension = &variable->shape->dims[d];
@@ -204,7 +218,7 @@ static pdrt_status parse_factor(const pdrt_edit *edit, pdrt_lexer *lexer,
   bool is_negative = is_operator(token, '-');
   if (is_negative) PDRT_TRY(pdrt_lexer_next(lexer));
   if (is_negative && is_integer(token) && token->literal.integer == 1) {
-    return add_symbol(edit, word_of(PDRT_PLAN_BATCH), dimension);
+    return add_symbol(edit, pdrt_word_of(PDRT_PLAN_BATCH), dimension);
   }
   if (is_negative || (token->kind != PDRT_TOKEN_NAME && !is_integer(token))) {
     return pdrt_fail(PDRT_SYNTAX_ERROR, "expected a count, a symbol or -1");

@@ -15,6 +15,9 @@ typedef struct pdrt_word {
 
 #define PDRT_WORD_ARGUMENTS(word) (int)((word).length < 200 ? (word).length : 200), (word).text
 
+pdrt_word pdrt_word_of(const char *name);
+bool pdrt_word_equals(pdrt_word a, pdrt_word b);
+
 /* Takes the next name from a list, and moves `*list` past it. At the end its length is 0. */
 pdrt_word pdrt_word_next(const char **list);
 
@@ -27,6 +30,10 @@ bool pdrt_names_find(const pdrt_program *program, pdrt_word name, pdrt_link *out
 /* The same, where it must be a variable. */
 pdrt_status pdrt_names_find_variable(const pdrt_program *program, pdrt_word name,
                                      size_t *out_index);
+
+/* The same, where it must not be transposed either. */
+pdrt_status pdrt_names_find_contiguous(const pdrt_program *program, pdrt_word name,
+                                       size_t *out_index);
 
 void pdrt_names_free(pdrt_program *program);
 

@@ -6,16 +6,16 @@
 #include "program/names.h"
 
 void pdrt_program_forget(pdrt_program *program) {
-  for (size_t i = 0; i < PDRT_CACHED_INSTANCES; i++) {
-    pdrt_instance_release(program->instances[i]);
-    program->instances[i] = NULL;
-  }
+  program->revision++;
+  while (program->instance_count)
+    pdrt_instance_release(program->instances[--program->instance_count]);
   pdrt_arena_plan_release(program->plan);
   program->plan = NULL;
 }
 
 void pdrt_step_free(pdrt_step *step) {
   if (step->kind == PDRT_STEP_EXPR) pdrt_expr_release(step->expr);
+  if (step->kind == PDRT_STEP_BODY) pdrt_program_release(step->sequences.body);
   pdrt_host_free(step->links);
 }
 
@@ -155,7 +155,7 @@ pdrt_status pdrt_program_scalar(pdrt_program *program, const char *names) {
 }
 
 static pdrt_status find_fetchable(const pdrt_program *program, pdrt_word name, size_t *out_index) {
-  PDRT_TRY(pdrt_names_find_variable(program, name, out_index));
+  PDRT_TRY(pdrt_names_find_contiguous(program, name, out_index));
   const pdrt_variable *variable = &program->variables[*out_index];
   if (program->variables[variable->root].is_written) return PDRT_OK;
   return pdrt_fail(PDRT_INVALID_ARGUMENT, "'%s' is fetched before anything writes it",
@@ -183,13 +183,14 @@ pdrt_status pdrt_program_fetch(pdrt_program *program, const char *names) {
 
 /* ---- Views ---- */
 
+/* `shape` is given, or comes from up to two texts. */
 static pdrt_status add_view(const pdrt_edit *edit, const char *view, const char *source,
-                            pdrt_variable_kind kind, const char *const texts[2]) {
-  pdrt_symbolic_shape shape = {0};
+                            pdrt_variable_kind kind, pdrt_symbolic_shape shape,
+                            const char *const texts[2]) {
   pdrt_variable variable = {.kind = kind, .shape = &shape};
   pdrt_word name;
   PDRT_TRY(pdrt_word_only(source, &name));
-  PDRT_TRY(pdrt_names_find_variable(edit->program, name, &variable.source));
+  PDRT_TRY(pdrt_names_find_contiguous(edit->program, name, &variable.source));
   for (size_t i = 0; i < 2 && texts[i]; i++) {
     PDRT_TRY(pdrt_edit_parse_shape(edit, texts[i], &shape));
     if (kind == PDRT_VARIABLE_SLICE && shape.rank != i + 1) {
@@ -212,7 +213,8 @@ pdrt_status pdrt_program_reshape(pdrt_program *program, const char *view, const 
   PDRT_REQUIRE(shape);
   pdrt_edit edit = pdrt_edit_begin(program);
   const char *texts[2] = {shape};
-  return pdrt_edit_end(&edit, add_view(&edit, view, source, PDRT_VARIABLE_RESHAPE, texts));
+  return pdrt_edit_end(
+      &edit, add_view(&edit, view, source, PDRT_VARIABLE_RESHAPE, (pdrt_symbolic_shape){0}, texts));
 }
 
 pdrt_status pdrt_program_slice_rows(pdrt_program *program, const char *view, const char *source,
@@ -224,5 +226,28 @@ pdrt_status pdrt_program_slice_rows(pdrt_program *program, const char *view, con
   PDRT_REQUIRE(count);
   pdrt_edit edit = pdrt_edit_begin(program);
   const char *texts[2] = {start, count};
-  return pdrt_edit_end(&edit, add_view(&edit, view, source, PDRT_VARIABLE_SLICE, texts));
+  return pdrt_edit_end(
+      &edit, add_view(&edit, view, source, PDRT_VARIABLE_SLICE, (pdrt_symbolic_shape){0}, texts));
+}
+
+pdrt_status pdrt_program_transpose(pdrt_program *program, const char *view, const char *source,
+                                   const size_t *axes, size_t rank) {
+  PDRT_REQUIRE(program);
+  PDRT_REQUIRE(view);
+  PDRT_REQUIRE(source);
+  if (rank) PDRT_REQUIRE(axes);
+  pdrt_symbolic_shape order = {rank};
+  unsigned seen = 0;
+  for (size_t i = 0; i < rank; i++) {
+    if (rank > PDRT_MAX_RANK || axes[i] >= rank || (seen >> axes[i] & 1)) {
+      return pdrt_fail(PDRT_INVALID_ARGUMENT,
+                       "%s: the %zu axes are not an order of up to %d dimensions", __func__, rank,
+                       PDRT_MAX_RANK);
+    }
+    seen |= 1u << axes[i];
+    order.dims[i].constant = axes[i];
+  }
+  pdrt_edit edit = pdrt_edit_begin(program);
+  const char *texts[2] = {NULL};
+  return pdrt_edit_end(&edit, add_view(&edit, view, source, PDRT_VARIABLE_TRANSPOSE, order, texts));
 }

@@ -27,7 +27,8 @@ typedef enum pdrt_variable_kind {
   PDRT_VARIABLE_DECLARED,
   PDRT_VARIABLE_RESULT, /* of the step that makes it */
   PDRT_VARIABLE_RESHAPE,
-  PDRT_VARIABLE_SLICE /* its `shape` is the start and the count */
+  PDRT_VARIABLE_SLICE,    /* its `shape` is the start and the count */
+  PDRT_VARIABLE_TRANSPOSE /* its `shape` is the axes */
 } pdrt_variable_kind;
 
 typedef struct pdrt_variable {
@@ -71,7 +72,9 @@ typedef enum pdrt_step_kind {
   PDRT_STEP_GATHER,
   PDRT_STEP_MATMUL,
   PDRT_STEP_RANDOM,
-  PDRT_STEP_HOST /* its links are the reads, then the writes */
+  PDRT_STEP_HOST, /* its links are the reads, then the writes */
+  PDRT_STEP_POOL,
+  PDRT_STEP_BODY /* its links are the body's vectors, in order, then the one with the LoD */
 } pdrt_step_kind;
 
 typedef struct pdrt_step {
@@ -87,10 +90,16 @@ typedef struct pdrt_step {
       void *user;
       size_t read_count;
     } host;
+    struct {
+      size_t level;
+      const pdrt_op *pool;
+      pdrt_program *body; /* held */
+      uint64_t body_revision;
+    } sequences;
   };
 } pdrt_step;
 
-enum { PDRT_CACHED_INSTANCES = 8 };
+enum { PDRT_MAX_INSTANCES = 256, PDRT_MAX_BODY_VECTORS = 16 };
 
 struct pdrt_program {
   pdrt_ref ref;
@@ -106,20 +115,26 @@ struct pdrt_program {
   pdrt_step *steps;
   size_t step_count, step_capacity;
   struct pdrt_name_entry *names;
+  uint64_t revision; /* counts changes */
 
   /* Guards the rest. No other lock is taken under it. */
   pthread_mutex_t mutex;
   pdrt_generator generator;
-  struct pdrt_instance *instances[PDRT_CACHED_INSTANCES]; /* most recently used first */
+  struct pdrt_instance *instances[PDRT_MAX_INSTANCES]; /* most recently used first */
+  size_t instance_count;
   struct pdrt_arena_plan *plan;
 };
 
 static inline bool pdrt_variable_is_view(const pdrt_variable *variable) {
-  return variable->kind == PDRT_VARIABLE_RESHAPE || variable->kind == PDRT_VARIABLE_SLICE;
+  return variable->kind >= PDRT_VARIABLE_RESHAPE;
 }
 
 static inline bool pdrt_variable_is_in_scope(const pdrt_variable *variable) {
   return variable->kind == PDRT_VARIABLE_INPUT || variable->kind == PDRT_VARIABLE_PERSISTENT;
+}
+
+static inline bool pdrt_step_follows_sequences(const pdrt_step *step) {
+  return step->kind == PDRT_STEP_POOL || step->kind == PDRT_STEP_BODY;
 }
 
 /* Whether a run must find room for the variable, if it is no temporary. */

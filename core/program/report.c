@@ -1,59 +1,76 @@
-/* What a program would need, without running it. */
+#include "program/report.h"
+
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "program/arena_plan.h"
+#include "program/sequences.h"
 
 typedef struct survey {
-  pdrt_arguments arguments;
+  const pdrt_arguments *arguments;
   pdrt_instance *instance;
   pdrt_arena_plan *plan;
 } survey;
 
 /* End the survey even if this fails. */
-static pdrt_status begin_survey(pdrt_program *program, pdrt_scope *scope,
-                                const pdrt_binding *scalars, size_t scalar_count, survey *self) {
-  *self = (survey){0};
-  PDRT_TRY(pdrt_arguments_gather(program, scope, scalars, scalar_count, &self->arguments));
-  PDRT_TRY(pdrt_instance_get(program, &self->arguments, &self->instance));
+static pdrt_status begin_survey(pdrt_program *program, survey *self) {
+  PDRT_TRY(pdrt_instance_get(program, self->arguments, &self->instance));
   return pdrt_arena_plan_get(program, self->instance, &self->plan);
 }
 
-static pdrt_status end_survey(pdrt_program *program, survey *self, pdrt_status status) {
+static void end_survey(survey *self) {
   pdrt_arena_plan_release(self->plan);
   pdrt_instance_release(self->instance);
-  pdrt_arguments_free(program, &self->arguments);
-  return status;
 }
 
-static pdrt_status add_up(const pdrt_program *program, const survey *self,
-                          pdrt_program_memory *memory) {
-  /* How live bytes change as each step begins, in collect mode. */
-  size_t *changes = PDRT_NEW_ARRAY(size_t, program->step_count + 1);
-  if (!changes) return PDRT_OUT_OF_HOST_MEMORY;
-  pdrt_program_memory result = {.plan_bytes = self->plan->bytes,
-                                .arena_bytes = self->plan->bytes,
-                                .arena_lower_bound = self->plan->lower_bound};
+static size_t larger(size_t a, size_t b) {
+  return a > b ? a : b;
+}
+
+/* `changes` is zeroed room for how live bytes change as each step begins, in collect mode. */
+static pdrt_status add_up(const pdrt_program *program, const survey *self, size_t *changes,
+                          pdrt_program_memory *out_memory) {
+  size_t kept = 0;
+  size_t planned = self->plan->bytes;
   for (size_t i = 0; i < program->variable_count; i++) {
     const pdrt_variable *variable = &program->variables[i];
     size_t bytes = self->instance->variables[i].bytes;
     if (!pdrt_variable_needs_memory(program, i)) continue;
-    result.keep_bytes += bytes;
-    if (self->plan->places[i].usage.reason != PDRT_REASON_NONE) result.plan_bytes += bytes;
+    kept += bytes;
+    if (self->plan->places[i].usage.reason != PDRT_REASON_NONE) planned += bytes;
     changes[variable->first_write] += bytes;
     if (!variable->outlives_run) changes[variable->last_step + 1] -= bytes;
   }
-  size_t live = 0;
-  size_t largest_scratch = 0;
-  for (size_t i = 0; i < program->step_count; i++) {
-    size_t scratch = pdrt_instance_scratch(self->instance, i);
+
+  pdrt_program_memory result = {sizeof result,          kept, 0, planned, self->plan->bytes,
+                                self->plan->lower_bound};
+  for (size_t i = 0, live = 0; i < program->step_count; i++) {
+    size_t body = 0;
+    if (program->steps[i].kind == PDRT_STEP_BODY) {
+      pdrt_status status =
+          pdrt_body_prepare(self->arguments, self->instance, &program->steps[i], &body);
+      if (status != PDRT_OK) return pdrt_step_blame(program, i, status);
+    }
+    size_t passing = body + pdrt_instance_scratch(self->instance, i);
     live += changes[i];
-    if (live + scratch > result.collect_bytes) result.collect_bytes = live + scratch;
-    if (scratch > largest_scratch) largest_scratch = scratch;
+    result.keep_bytes = larger(result.keep_bytes, kept + passing);
+    result.collect_bytes = larger(result.collect_bytes, live + passing);
+    result.plan_bytes = larger(result.plan_bytes, planned + body);
   }
-  result.keep_bytes += largest_scratch;
+  *out_memory = result;
+  return PDRT_OK;
+}
+
+pdrt_status pdrt_measure(pdrt_program *program, const pdrt_arguments *arguments,
+                         pdrt_program_memory *out_memory) {
+  size_t *changes = PDRT_NEW_ARRAY(size_t, program->step_count + 1);
+  if (!changes) return PDRT_OUT_OF_HOST_MEMORY;
+  survey self = {arguments};
+  pdrt_status status = begin_survey(program, &self);
+  if (status == PDRT_OK) status = add_up(program, &self, changes, out_memory);
+  end_survey(&self);
   pdrt_host_free(changes);
-  return pdrt_options_write("pdrt_program_memory", &result, sizeof result, memory);
+  return status;
 }
 
 pdrt_status pdrt_program_measure(pdrt_program *program, pdrt_scope *scope,
@@ -63,10 +80,13 @@ pdrt_status pdrt_program_measure(pdrt_program *program, pdrt_scope *scope,
   PDRT_REQUIRE(scope);
   PDRT_REQUIRE(memory);
   if (scalar_count) PDRT_REQUIRE(scalars);
-  survey self;
-  pdrt_status status = begin_survey(program, scope, scalars, scalar_count, &self);
-  if (status == PDRT_OK) status = add_up(program, &self, memory);
-  return end_survey(program, &self, status);
+  pdrt_arguments arguments;
+  pdrt_program_memory result;
+  pdrt_status status = pdrt_arguments_gather(program, scope, scalars, scalar_count, &arguments);
+  if (status == PDRT_OK) status = pdrt_measure(program, &arguments, &result);
+  pdrt_arguments_free(program, &arguments);
+  PDRT_TRY(status);
+  return pdrt_options_write("pdrt_program_memory", &result, sizeof result, memory);
 }
 
 static void print_place(pdrt_text *text, const pdrt_program *program,
@@ -114,12 +134,16 @@ pdrt_status pdrt_program_format_plan(pdrt_program *program, pdrt_scope *scope,
   PDRT_REQUIRE(scope);
   if (scalar_count) PDRT_REQUIRE(scalars);
   if (capacity) PDRT_REQUIRE(text);
-  survey self;
-  pdrt_status status = begin_survey(program, scope, scalars, scalar_count, &self);
+  pdrt_arguments arguments;
+  survey self = {&arguments};
+  pdrt_status status = pdrt_arguments_gather(program, scope, scalars, scalar_count, &arguments);
+  if (status == PDRT_OK) status = begin_survey(program, &self);
   if (status == PDRT_OK) {
     pdrt_text result = pdrt_text_start(text, capacity);
     print_plan(&result, program, &self);
     if (out_length) *out_length = result.length;
   }
-  return end_survey(program, &self, status);
+  end_survey(&self);
+  pdrt_arguments_free(program, &arguments);
+  return status;
 }

@@ -1,5 +1,7 @@
-/* The executor. The memory modes differ only in where a variable's span comes from, and when its
+/* The memory modes differ only in where a variable's span comes from, and when its
  * buffer goes back. */
+#include "program/run.h"
+
 #include <pdrt/scope.h>
 #include <string.h>
 
@@ -7,6 +9,8 @@
 #include "device/execute.h"
 #include "ir/scalar_code.h"
 #include "program/arena_plan.h"
+#include "program/sequences.h"
+#include "vector/pool.h"
 
 typedef struct storage {
   pdrt_span span;
@@ -16,7 +20,7 @@ typedef struct storage {
 typedef struct run {
   pdrt_program *program;
   pdrt_stream *stream;
-  pdrt_arguments arguments;
+  const pdrt_arguments *arguments;
   pdrt_instance *instance;
   pdrt_arena_plan *plan; /* these two in plan mode */
   pdrt_buffer *arena;
@@ -53,8 +57,8 @@ static pdrt_status bind_roots(run *self) {
   }
   for (size_t i = 0; i < program->variable_count; i++) {
     const pdrt_instance_variable *form = &self->instance->variables[i];
-    if (self->arguments.vectors[i]) {
-      self->roots[i].span = self->arguments.vectors[i]->span;
+    if (self->arguments->vectors[i]) {
+      self->roots[i].span = self->arguments->vectors[i]->span;
     } else if (!form->exists || !pdrt_variable_needs_memory(program, i)) {
       continue;
     } else if (self->plan && self->plan->places[i].usage.reason == PDRT_REASON_NONE) {
@@ -76,7 +80,7 @@ static void bind_scalars(const run *self, size_t index, pdrt_scalar *scalars) {
   const pdrt_step *step = &self->program->steps[index];
   for (size_t i = 0; i < step->link_count; i++) {
     if (step->links[i].kind == PDRT_LINK_SCALAR)
-      scalars[i] = self->arguments.scalars[step->links[i].index];
+      scalars[i] = self->arguments->scalars[step->links[i].index];
   }
   const pdrt_draw *draw = self->instance->steps[index].draw;
   if (!draw) return;
@@ -87,19 +91,48 @@ static void bind_scalars(const run *self, size_t index, pdrt_scalar *scalars) {
       (int64_t)(self->generator.offset + (uint64_t)scalars[PDRT_RANDOM_COUNTER].integer);
 }
 
-/* A scalar that does not fit its use must fail the run before it starts. */
-static pdrt_status try_scalars(const run *self) {
+static pdrt_status try_scalars(const run *self, size_t index) {
+  const pdrt_lowering *lowering = &self->instance->steps[index].prepared->lowering;
+  pdrt_scalar scalars[PDRT_MAX_PARAMETERS];
+  uint64_t values[PDRT_MAX_SCALAR_CODE];
+  bind_scalars(self, index, scalars);
+  return pdrt_scalar_code_run(lowering->scalar_code, lowering->scalar_code_count, scalars, values);
+}
+
+/* What depends on more than shapes must also fail the run before it starts. */
+static pdrt_status check_steps(const run *self) {
   for (size_t i = 0; i < self->program->step_count; i++) {
-    if (!self->instance->steps[i].can_refuse_scalars) continue;
-    const pdrt_lowering *lowering = &self->instance->steps[i].prepared->lowering;
-    pdrt_scalar scalars[PDRT_MAX_PARAMETERS];
-    uint64_t values[PDRT_MAX_SCALAR_CODE];
-    bind_scalars(self, i, scalars);
+    const pdrt_step *step = &self->program->steps[i];
     pdrt_status status =
-        pdrt_scalar_code_run(lowering->scalar_code, lowering->scalar_code_count, scalars, values);
+        self->instance->steps[i].can_refuse_scalars ? try_scalars(self, i) : PDRT_OK;
+    size_t bytes;
+    if (step->kind == PDRT_STEP_BODY)
+      status = pdrt_body_prepare(self->arguments, self->instance, step, &bytes);
     if (status != PDRT_OK) return pdrt_step_blame(self->program, i, status);
   }
   return PDRT_OK;
+}
+
+static pdrt_status execute(const run *self, size_t index, const pdrt_span *spans) {
+  pdrt_scalar scalars[PDRT_MAX_PARAMETERS];
+  bind_scalars(self, index, scalars);
+  size_t scratch_bytes = self->plan ? pdrt_instance_scratch(self->instance, index) : 0;
+  pdrt_span scratch = {0};
+  if (scratch_bytes)
+    scratch = arena_span(self, self->program->variable_count + index, scratch_bytes);
+  return pdrt_execute(self->stream, self->instance->steps[index].prepared, spans, scalars,
+                      scratch_bytes ? &scratch : NULL);
+}
+
+static pdrt_status pool(const run *self, size_t index, pdrt_span *spans) {
+  const pdrt_step *step = &self->program->steps[index];
+  const pdrt_vector *sequences = self->arguments->vectors[step->links[PDRT_POOL_SEQUENCES].index];
+  pdrt_vector *offsets;
+  PDRT_TRY(pdrt_pool_offsets(sequences, step->sequences.level, self->stream, &offsets));
+  spans[PDRT_POOL_SEQUENCES] = offsets->span;
+  pdrt_status status = execute(self, index, spans);
+  pdrt_vector_release(offsets);
+  return status;
 }
 
 static pdrt_status call_host(const run *self, const pdrt_step *step, const pdrt_span *spans) {
@@ -150,14 +183,10 @@ static pdrt_status run_step(run *self, size_t index) {
 
   if (step->kind == PDRT_STEP_HOST) {
     PDRT_TRY(call_host(self, step, spans));
+  } else if (step->kind == PDRT_STEP_BODY) {
+    PDRT_TRY(pdrt_body_run(self->arguments, self->instance, step, spans, self->stream));
   } else {
-    pdrt_scalar scalars[PDRT_MAX_PARAMETERS];
-    bind_scalars(self, index, scalars);
-    size_t scratch_bytes = self->plan ? pdrt_instance_scratch(self->instance, index) : 0;
-    pdrt_span scratch = {0};
-    if (scratch_bytes) scratch = arena_span(self, program->variable_count + index, scratch_bytes);
-    PDRT_TRY(pdrt_execute(self->stream, self->instance->steps[index].prepared, spans, scalars,
-                          scratch_bytes ? &scratch : NULL));
+    PDRT_TRY(step->kind == PDRT_STEP_POOL ? pool(self, index, spans) : execute(self, index, spans));
   }
   return program->collector ? collect_dead(self, index) : PDRT_OK;
 }
@@ -178,8 +207,8 @@ static pdrt_status publish(const run *self, pdrt_scope *scope) {
 
 static pdrt_status perform(run *self, pdrt_scope *scope) {
   pdrt_program *program = self->program;
-  PDRT_TRY(pdrt_instance_get(program, &self->arguments, &self->instance));
-  PDRT_TRY(try_scalars(self));
+  PDRT_TRY(pdrt_instance_get(program, self->arguments, &self->instance));
+  PDRT_TRY(check_steps(self));
   PDRT_TRY(bind_roots(self));
   if (self->instance->counters) {
     pthread_mutex_lock(&program->mutex);
@@ -194,17 +223,10 @@ static pdrt_status perform(run *self, pdrt_scope *scope) {
   return publish(self, scope);
 }
 
-pdrt_status pdrt_program_run(pdrt_program *program, pdrt_scope *scope, const pdrt_binding *scalars,
-                             size_t scalar_count, pdrt_stream *stream) {
-  PDRT_REQUIRE(program);
-  PDRT_REQUIRE(scope);
-  if (scalar_count) PDRT_REQUIRE(scalars);
-  run self = {program};
-  PDRT_TRY(pdrt_device_choose_stream(program->device, stream, &self.stream));
-  pdrt_status status =
-      pdrt_arguments_gather(program, scope, scalars, scalar_count, &self.arguments);
-  if (status == PDRT_OK) status = perform(&self, scope);
-
+pdrt_status pdrt_run(pdrt_program *program, const pdrt_arguments *arguments, pdrt_scope *scope,
+                     pdrt_stream *stream) {
+  run self = {program, stream, arguments};
+  pdrt_status status = perform(&self, scope);
   for (size_t i = 0; self.roots && i < program->variable_count; i++) {
     if (self.roots[i].is_owned) pdrt_buffer_release(self.roots[i].span.buffer);
   }
@@ -212,6 +234,18 @@ pdrt_status pdrt_program_run(pdrt_program *program, pdrt_scope *scope, const pdr
   pdrt_buffer_release(self.arena);
   pdrt_arena_plan_release(self.plan);
   pdrt_instance_release(self.instance);
-  pdrt_arguments_free(program, &self.arguments);
+  return status;
+}
+
+pdrt_status pdrt_program_run(pdrt_program *program, pdrt_scope *scope, const pdrt_binding *scalars,
+                             size_t scalar_count, pdrt_stream *stream) {
+  PDRT_REQUIRE(program);
+  PDRT_REQUIRE(scope);
+  if (scalar_count) PDRT_REQUIRE(scalars);
+  PDRT_TRY(pdrt_device_choose_stream(program->device, stream, &stream));
+  pdrt_arguments arguments;
+  pdrt_status status = pdrt_arguments_gather(program, scope, scalars, scalar_count, &arguments);
+  if (status == PDRT_OK) status = pdrt_run(program, &arguments, scope, stream);
+  pdrt_arguments_free(program, &arguments);
   return status;
 }

@@ -15,6 +15,7 @@
 #define PDRT_PROGRAM_H
 
 #include <pdrt/expr.h>
+#include <pdrt/lod.h>
 #include <pdrt/matmul.h>
 #include <pdrt/random.h>
 
@@ -71,6 +72,11 @@ PDRT_API pdrt_status pdrt_program_slice_rows(pdrt_program *program, const char *
                                              const char *source, const char *start,
                                              const char *count);
 
+/* Dimension i of the view is dimension axes[i] of the source. Only expressions and matrix products
+ * can use such a view. */
+PDRT_API pdrt_status pdrt_program_transpose(pdrt_program *program, const char *view,
+                                            const char *source, const size_t *axes, size_t rank);
+
 /* ---- Operations ---- */
 
 /* Adds an expression. Its names are the program's, except those that `renames` maps, as in
@@ -86,6 +92,22 @@ PDRT_API pdrt_status pdrt_program_matmul(pdrt_program *program, const char *c, c
                                          const char *b, const pdrt_matmul_options *options);
 PDRT_API pdrt_status pdrt_program_random(pdrt_program *program, const char *target,
                                          pdrt_distribution distribution);
+
+/* In the next two, `sequences` names an input or a persistent vector, whose LoD at `level` cuts the
+ * rows of the other variables. */
+
+/* As pdrt_vector_pool. */
+PDRT_API pdrt_status pdrt_program_pool(pdrt_program *program, const char *target,
+                                       const char *source, const char *sequences, size_t level,
+                                       pdrt_pooling pooling);
+
+/* Runs `body` on each sequence that is not empty. Each of its inputs and persistent vectors, up to
+ * 16, is that sequence's rows of this program's variable of the same name, or of the one that
+ * `renames` gives. The body is retained and must not change afterwards. It is of the same device,
+ * and fetches nothing, declares no scalar and follows no sequences itself. */
+PDRT_API pdrt_status pdrt_program_for_each_sequence(pdrt_program *program, pdrt_program *body,
+                                                    const char *renames, const char *sequences,
+                                                    size_t level);
 
 /* The generator starts at seed 0 and advances with each run. */
 PDRT_API pdrt_status pdrt_program_set_generator(pdrt_program *program, pdrt_generator generator);
