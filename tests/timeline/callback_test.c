@@ -274,6 +274,29 @@ static void a_forked_child_works_on_the_cpu_and_is_refused_on_a_gpu(void **state
   assert_holds(vector, 1);
 }
 
+static void copy_last_value(void *user, uint32_t index, uint32_t count) {
+  observation *self = user;
+  if (index + 1 == count) self->seen[0] = self->values[SIZE - 1];
+}
+
+static void a_function_on_the_threads_follows_the_streams_work(void **state) {
+  (void)state;
+  if (!pdrt_device_describe(device)->threads) return;
+  observation seen = {0};
+  pdrt_vector *vector = filled(0, stream_a);
+  pdrt_binding binding = pdrt_bind("x", vector);
+  pdrt_vector *slow;
+  assert_ok(pdrt_vector_create(device, PDRT_F64, pdrt_shape_1d(1 << 20), &slow));
+  assert_ok(pdrt_vector_random(slow, &(pdrt_generator){0}, pdrt_normal(0, 1), stream_a));
+  assert_ok(pdrt_evaluate("x = 4", &binding, 1, stream_a));
+  assert_ok(pdrt_vector_read_async(vector, seen.values, sizeof seen.values, stream_a));
+  assert_ok(pdrt_stream_run_threads(stream_a, copy_last_value, &seen));
+  int32_t found = seen.seen[0];
+  assert_holds(vector, 4);
+  pdrt_vector_release(slow);
+  assert_int_equal(found, 4);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       device_test(a_callback_runs_once_after_earlier_work_and_on_another_thread),
@@ -286,6 +309,7 @@ int main(void) {
       device_test(streams_that_come_and_go_leave_memory_flat),
       device_test(a_function_runs_on_each_of_the_streams_threads),
       device_test(a_forked_child_works_on_the_cpu_and_is_refused_on_a_gpu),
+      device_test(a_function_on_the_threads_follows_the_streams_work),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -162,6 +162,15 @@ static void more_checks_than_the_ring_holds_keep_their_faults(void **state) {
   for (size_t i = 0; i < COUNT_OF(rest); i++) pdrt_vector_release(rest[i]);
 }
 
+static void releasing_a_stream_does_not_wait(void **state) {
+  (void)state;
+  pdrt_vector *vector = filled(1, stream_a);
+  pdrt_stream_release(stream_a);
+  stream_a = NULL;
+  assert_int_equal(lazy->counts().live.queued, 1);
+  assert_holds(vector, 1);
+}
+
 static int setup(void **state) {
   lazy = lazy_control_load();
   lazy->reset();
@@ -191,6 +200,7 @@ int main(void) {
       lazy_test(a_device_error_reaches_each_callback_once_and_each_waiter),
       lazy_test(kernels_outlast_the_work_that_uses_them),
       lazy_test(more_checks_than_the_ring_holds_keep_their_faults),
+      lazy_test(releasing_a_stream_does_not_wait),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -312,6 +312,73 @@ static void random_work_on_many_streams_gives_the_sequential_result(void **state
   for (size_t i = 1; i < STREAMS; i++) pdrt_stream_release(streams[i]);
 }
 
+static void leave_alone(void *user, void *address) {
+  (void)user;
+  (void)address;
+}
+
+/* Another handle on a vector's memory, which pdrt cannot connect with it. */
+static pdrt_vector *secret_alias(pdrt_vector *vector) {
+  pdrt_vector *alias;
+  assert_ok(pdrt_vector_wrap(device, PDRT_MEMORY_DEVICE, address_of(pdrt_vector_buffer(vector)),
+                             PDRT_I32, pdrt_shape_1d(SIZE), leave_alone, NULL, &alias));
+  return alias;
+}
+
+static void giving_out_an_address_joins_its_work_to_an_existing_wrap(void **state) {
+  (void)state;
+  pdrt_vector *vector = filled(6, stream_a);
+  pdrt_vector *alias = secret_alias(vector);
+  void *address;
+  assert_ok(pdrt_vector_address(vector, 0, &address));
+  assert_holds(alias, 6);
+  pdrt_vector_release(vector);
+}
+
+static void scribble(void *user, void *address) {
+  (void)user;
+  memset(address, 0xff, SIZE * sizeof(int32_t));
+}
+
+static void a_deleter_follows_the_work_of_every_stream(void **state) {
+  (void)state;
+  int32_t values[SIZE] = {0};
+  pdrt_vector *copies[] = {filled(1, stream_a), filled(1, stream_b)};
+  pdrt_vector *host;
+  assert_ok(pdrt_vector_wrap(device, PDRT_MEMORY_HOST, values, PDRT_I32, pdrt_shape_1d(SIZE),
+                             scribble, NULL, &host));
+  assert_ok(pdrt_vector_copy(copies[0], host, stream_a));
+  assert_ok(pdrt_vector_copy(copies[1], host, stream_b));
+  pdrt_vector_release(host);
+  assert_ok(pdrt_stream_wait(stream_b));
+  assert_holds(copies[0], 0);
+  assert_holds(copies[1], 0);
+  assert_ok(pdrt_device_wait(device));
+  assert_all_equal(values, SIZE, -1);
+}
+
+static void memory_is_not_reused_under_work_that_the_host_queued_natively(void **state) {
+  (void)state;
+  void *native;
+  if (pdrt_stream_export(stream_a, &native) == PDRT_UNSUPPORTED) return;
+  pdrt_stream *hosts_view;
+  assert_ok(pdrt_stream_adopt(device, native, &hosts_view));
+  pdrt_vector *copy = filled(0, NULL);
+  pdrt_vector *vector;
+  pdrt_buffer_options options = {sizeof options, .stream = stream_a};
+  assert_ok(pdrt_vector_create_with(device, PDRT_I32, pdrt_shape_1d(SIZE), &options, &vector));
+  assert_ok(pdrt_vector_fill(vector, pdrt_integer(8), stream_a));
+  assert_ok(pdrt_device_wait(device));
+
+  pdrt_vector *alias = secret_alias(vector);
+  assert_ok(pdrt_vector_copy(copy, alias, hosts_view));
+  pdrt_vector_release(vector);
+  assert_holds(filled(9, stream_b), 9);
+  assert_holds(copy, 8);
+  pdrt_vector_release(alias);
+  pdrt_stream_release(hosts_view);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       device_test(a_read_follows_a_write_on_another_stream),
@@ -329,6 +396,9 @@ int main(void) {
       device_test(a_bracket_follows_earlier_work_and_precedes_later),
       device_test(threads_and_streams_that_share_a_vector_lose_no_update),
       device_test(random_work_on_many_streams_gives_the_sequential_result),
+      device_test(giving_out_an_address_joins_its_work_to_an_existing_wrap),
+      device_test(a_deleter_follows_the_work_of_every_stream),
+      device_test(memory_is_not_reused_under_work_that_the_host_queued_natively),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

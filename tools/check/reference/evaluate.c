@@ -133,6 +133,9 @@ static void run_grid(evaluator *state) {
   for (uint64_t row = 0; row < state->launch->rows; row++) {
     for (uint64_t column = 0; column < state->launch->columns; column++) {
       compute_all(state, row, column);
+      /* A row's reductions leave the values at its last column, and a sink may spoil their inputs.
+       */
+      if (column == 0) compute_all(state, row, column);
       for (uint32_t i = state->value_count; i < kernel->instruction_count; i++) {
         run_sink(state, &kernel->instructions[i], row, column);
       }
