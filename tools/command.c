@@ -216,3 +216,12 @@ command_bytes_text command_format_bytes(uint64_t bytes) {
   snprintf(result.text, sizeof result.text, "%.2f %ciB", amount, *prefix);
   return result;
 }
+
+uint64_t command_parse_bytes(const char *flag, const char *text, const struct argp_state *state) {
+  uint64_t bytes = 0;
+  if (pdrt_parse_bytes(text, &bytes) != PDRT_OK) {
+    argp_error(state, "%s: %s", flag, pdrt_last_error());
+  }
+  if (bytes > INT64_MAX) argp_error(state, "%s: %s is past the limit of 2^63 - 1", flag, text);
+  return bytes;
+}

@@ -54,6 +54,9 @@ typedef struct command_bytes_text {
 /* Such as "512 B" or "1.50 GiB". The result's `text` lasts to the end of the calling statement. */
 command_bytes_text command_format_bytes(uint64_t bytes);
 
+/* Reads the byte count of a flag, or ends the program as bad usage. */
+uint64_t command_parse_bytes(const char *flag, const char *text, const struct argp_state *state);
+
 /* Called once, before any of the above. */
 void command_start(void);
 

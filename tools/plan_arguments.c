@@ -79,14 +79,6 @@ static uint64_t parse_effort(const char *text, const struct argp_state *state) {
   return 0;
 }
 
-static uint64_t parse_capacity(const char *text, const struct argp_state *state) {
-  uint64_t bytes = 0;
-  if (pdrt_parse_bytes(text, &bytes) != PDRT_OK)
-    argp_error(state, "--capacity: %s", pdrt_last_error());
-  if (bytes > INT64_MAX) argp_error(state, "--capacity: %s is past the limit of 2^63 - 1", text);
-  return bytes;
-}
-
 static error_t parse_option(int key, char *text, struct argp_state *state) {
   plan_arguments *arguments = state->input;
   switch (key) {
@@ -103,7 +95,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
       arguments->svg = text;
       return 0;
     case CAPACITY:
-      arguments->capacity = parse_capacity(text, state);
+      arguments->capacity = command_parse_bytes("--capacity", text, state);
       return 0;
     case EFFORT:
       arguments->effort = parse_effort(text, state);

@@ -21,16 +21,8 @@ static const struct argp_option options[] = {
     {"svg", SVG, "FILE", 0, "Draw live and reserved memory over time"},
     {0}};
 
-static uint64_t parse_bytes(const char *flag, const char *text, const struct argp_state *state) {
-  uint64_t bytes = 0;
-  if (pdrt_parse_bytes(text, &bytes) != PDRT_OK)
-    argp_error(state, "%s: %s", flag, pdrt_last_error());
-  if (bytes > INT64_MAX) argp_error(state, "%s: %s is above 2^63 - 1", flag, text);
-  return bytes;
-}
-
 static size_t parse_page_size(const char *text, const struct argp_state *state) {
-  uint64_t bytes = parse_bytes("--page-size", text, state);
+  uint64_t bytes = command_parse_bytes("--page-size", text, state);
   if (bytes < REPLAY_ALIGNMENT || bytes > 1 << 30 || (bytes & (bytes - 1))) {
     argp_error(state, "--page-size: %s is not a power of two from %d to 1GiB", text,
                REPLAY_ALIGNMENT);
@@ -47,7 +39,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
       arguments->input = text;
       return 0;
     case LIMIT:
-      arguments->model.limit = parse_bytes("--limit", text, state);
+      arguments->model.limit = command_parse_bytes("--limit", text, state);
       return 0;
     case PAGE_SIZE:
       arguments->model.page_bytes = parse_page_size(text, state);

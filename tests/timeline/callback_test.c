@@ -287,7 +287,9 @@ static void a_function_on_the_threads_follows_the_streams_work(void **state) {
   pdrt_binding binding = pdrt_bind("x", vector);
   pdrt_vector *slow;
   assert_ok(pdrt_vector_create(device, PDRT_F64, pdrt_shape_1d(1 << 20), &slow));
-  assert_ok(pdrt_vector_random(slow, &(pdrt_generator){0}, pdrt_normal(0, 1), stream_a));
+  for (int i = 0; i < 30; i++) {
+    assert_ok(pdrt_vector_random(slow, &(pdrt_generator){0}, pdrt_normal(0, 1), stream_a));
+  }
   assert_ok(pdrt_evaluate("x = 4", &binding, 1, stream_a));
   assert_ok(pdrt_vector_read_async(vector, seen.values, sizeof seen.values, stream_a));
   assert_ok(pdrt_stream_run_threads(stream_a, copy_last_value, &seen));

@@ -370,12 +370,17 @@ static void memory_is_not_reused_under_work_that_the_host_queued_natively(void *
   assert_ok(pdrt_vector_fill(vector, pdrt_integer(8), stream_a));
   assert_ok(pdrt_device_wait(device));
 
+  /* Leaves the allocator nothing but the vector's own memory. */
+  pdrt_buffer *rest = new_buffer(NULL, statistics().largest_hole, NULL);
+  assert_ok(pdrt_allocator_set_limit(device, statistics().reserved));
+
   pdrt_vector *alias = secret_alias(vector);
   assert_ok(pdrt_vector_copy(copy, alias, hosts_view));
   pdrt_vector_release(vector);
   assert_holds(filled(9, stream_b), 9);
   assert_holds(copy, 8);
   pdrt_vector_release(alias);
+  pdrt_buffer_release(rest);
   pdrt_stream_release(hosts_view);
 }
 
