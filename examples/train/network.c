@@ -4,14 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A parameter p has the moments mp and vp, and in a program, the gradient dp. */
-static const struct parameter {
-  const char *name;
-  size_t rows, columns;
-} parameters[] = {{"w1", PIXELS, 256}, {"b1", 1, 256},       {"w2", 256, 128},
-                  {"b2", 1, 128},      {"w3", 128, CLASSES}, {"b3", 1, CLASSES}};
-
-enum { PARAMETER_COUNT = sizeof parameters / sizeof parameters[0] };
+const struct parameter parameters[PARAMETER_COUNT] = {{"w1", PIXELS, 256},  {"b1", 1, 256},
+                                                      {"w2", 256, 128},     {"b2", 1, 128},
+                                                      {"w3", 128, CLASSES}, {"b3", 1, CLASSES}};
 
 /* ---- The weights ---- */
 
@@ -99,7 +94,7 @@ static pdrt_status record_forward(pdrt_program *p, bool keeps_slopes) {
   return pdrt_program_matmul(p, "z3", "h2", "w3", NULL);
 }
 
-static pdrt_status record_adam(pdrt_program *p, const char *name) {
+pdrt_status network_record_adam(pdrt_program *p, const char *name) {
   char text[64];
   snprintf(text, sizeof text, "m%s v%s", name, name);
   PDRT_TRY(pdrt_program_persistent(p, text));
@@ -107,7 +102,7 @@ static pdrt_status record_adam(pdrt_program *p, const char *name) {
   return pdrt_program_expr(p, ADAM, text);
 }
 
-pdrt_status network_record_training(pdrt_program *p) {
+pdrt_status network_record_training(pdrt_program *p, update_recorder *record_update) {
   const pdrt_matmul_options a_transposed = {sizeof a_transposed, .transpose_a = true};
   const pdrt_matmul_options b_transposed = {sizeof b_transposed, .transpose_b = true};
   PDRT_TRY(record_forward(p, true));
@@ -121,19 +116,19 @@ pdrt_status network_record_training(pdrt_program *p) {
   PDRT_TRY(pdrt_program_matmul(p, "dh2", "d3", "w3", &b_transposed));
   PDRT_TRY(pdrt_program_matmul(p, "dw3", "h2", "d3", &a_transposed));
   PDRT_TRY(pdrt_program_expr(p, "db3 = col_sum(d3)", NULL));
-  PDRT_TRY(record_adam(p, "w3"));
-  PDRT_TRY(record_adam(p, "b3"));
+  PDRT_TRY(record_update(p, "w3"));
+  PDRT_TRY(record_update(p, "b3"));
 
   PDRT_TRY(pdrt_program_expr(p, "d2 = dh2 * slope2; db2 = col_sum(d2)", NULL));
   PDRT_TRY(pdrt_program_matmul(p, "dh1", "d2", "w2", &b_transposed));
   PDRT_TRY(pdrt_program_matmul(p, "dw2", "h1", "d2", &a_transposed));
-  PDRT_TRY(record_adam(p, "w2"));
-  PDRT_TRY(record_adam(p, "b2"));
+  PDRT_TRY(record_update(p, "w2"));
+  PDRT_TRY(record_update(p, "b2"));
 
   PDRT_TRY(pdrt_program_expr(p, "d1 = dh1 * slope1; db1 = col_sum(d1)", NULL));
   PDRT_TRY(pdrt_program_matmul(p, "dw1", "x", "d1", &a_transposed));
-  PDRT_TRY(record_adam(p, "w1"));
-  return record_adam(p, "b1");
+  PDRT_TRY(record_update(p, "w1"));
+  return record_update(p, "b1");
 }
 
 pdrt_status network_record_test(pdrt_program *p) {
