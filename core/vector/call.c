@@ -96,12 +96,30 @@ static pdrt_status bind_vector(call *self, size_t index, const pdrt_argument *ar
   return pdrt_layout_cover(layout, vector->type, vector->span, argument->role, &self->spans[index]);
 }
 
+static pdrt_status bind_host(call *self, size_t index, const pdrt_argument *argument) {
+  const pdrt_layout *layout = argument->layout;
+  pdrt_type type = argument->host.type;
+  if (!self->stream || !self->stream->context->info.host_accessible ||
+      !atomic_load_explicit(&self->stream->track->is_inline, memory_order_relaxed)) {
+    return pdrt_fail(PDRT_INVALID_ARGUMENT,
+                     "'%s' is the host's memory, so the stream must be the CPU's default one",
+                     argument->role);
+  }
+  PDRT_TRY(pdrt_check_alignment((uintptr_t)argument->host.address, type));
+  self->has_special = true;
+  self->forms[index] = (pdrt_form){PDRT_ARGUMENT_VECTOR, type, &layout->shape, layout->strides};
+  pdrt_span onwards = {NULL, argument->host.address, PTRDIFF_MAX};
+  return pdrt_layout_cover(layout, type, onwards, argument->role, &self->spans[index]);
+}
+
 static pdrt_status bind(call *self, const pdrt_op *op, const pdrt_argument *arguments) {
   for (size_t i = 0; i < op->parameter_count; i++) {
     const pdrt_argument *argument = &arguments[i];
     self->forms[i] = (pdrt_form){argument->kind};
     self->has_special |= argument->kind == PDRT_ARGUMENT_NEW;
-    if (argument->kind == PDRT_ARGUMENT_VECTOR) PDRT_TRY(bind_vector(self, i, argument));
+    if (argument->kind == PDRT_ARGUMENT_VECTOR) {
+      PDRT_TRY(argument->vector ? bind_vector(self, i, argument) : bind_host(self, i, argument));
+    }
     if (argument->kind != PDRT_ARGUMENT_SCALAR) continue;
     PDRT_TRY(pdrt_check_scalar(argument->scalar, argument->role));
     self->forms[i].type = argument->scalar.type;

@@ -7,12 +7,16 @@
 
 typedef struct pdrt_argument {
   pdrt_argument_kind kind;
-  const char *role; /* for messages */
-  pdrt_vector *vector;
+  const char *role;          /* for messages */
+  pdrt_vector *vector;       /* or NULL for the host's memory, which has a layout */
   const pdrt_layout *layout; /* or NULL */
   union {
     pdrt_scalar scalar;
     pdrt_vector **out_new;
+    struct {
+      void *address;
+      pdrt_type type;
+    } host;
   };
 } pdrt_argument;
 

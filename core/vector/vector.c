@@ -68,7 +68,7 @@ pdrt_status pdrt_vector_create_with(pdrt_device *device, pdrt_type type, pdrt_sh
   return finish(vector, status, out_vector);
 }
 
-static pdrt_status check_alignment(uintptr_t address, pdrt_type type) {
+pdrt_status pdrt_check_alignment(uintptr_t address, pdrt_type type) {
   size_t size = pdrt_type_size(type);
   if (!size || address % size == 0) return PDRT_OK;
   return pdrt_fail(PDRT_INVALID_ARGUMENT, "the address %#zx is not aligned to the %zu bytes of %s",
@@ -80,7 +80,7 @@ pdrt_status pdrt_vector_wrap(pdrt_device *device, pdrt_memory_kind kind, void *a
                              pdrt_vector **out_vector) {
   PDRT_REQUIRE(device);
   PDRT_REQUIRE(out_vector);
-  PDRT_TRY(check_alignment((uintptr_t)address, type));
+  PDRT_TRY(pdrt_check_alignment((uintptr_t)address, type));
   pdrt_vector *vector;
   PDRT_TRY(start(type, &shape, &vector));
   pdrt_status status = pdrt_buffer_wrap(device, kind, address, vector->capacity, deleter, user,
@@ -101,7 +101,7 @@ pdrt_status pdrt_vector_view(pdrt_buffer *buffer, size_t offset, pdrt_type type,
   size_t bytes;
   PDRT_TRY(pdrt_shape_bytes(type, &shape, &bytes));
   PDRT_TRY(pdrt_check_range(offset, bytes, buffer->bytes, "bytes"));
-  PDRT_TRY(check_alignment((uintptr_t)buffer->address + offset, type));
+  PDRT_TRY(pdrt_check_alignment((uintptr_t)buffer->address + offset, type));
   return pdrt_vector_from_span(pdrt_span_part(pdrt_span_of(buffer), offset, bytes), type, &shape,
                                out_view);
 }

@@ -42,4 +42,6 @@ pdrt_status pdrt_check_range(size_t start, size_t count, size_t size, const char
  * contents depend on. `stream` is of the span's device, or NULL. */
 pdrt_status pdrt_span_read(pdrt_span source, void *data, pdrt_stream *stream);
 
+pdrt_status pdrt_check_alignment(uintptr_t address, pdrt_type type);
+
 #endif

@@ -53,19 +53,31 @@ typedef struct pdrt_layout {
 /* Gives a name a value for one run. */
 typedef struct pdrt_binding {
   const char *name;
-  pdrt_vector *vector;       /* or NULL for a scalar */
+  pdrt_vector *vector;       /* or NULL for a scalar or the host's memory */
   const pdrt_layout *layout; /* or NULL for the vector's own shape */
   pdrt_scalar scalar;
   bool is_scalar;
+  pdrt_type host_type; /* these two are for pdrt_bind_host */
+  void *host_address;
 } pdrt_binding;
 
 static inline pdrt_binding pdrt_bind(const char *name, pdrt_vector *vector) {
-  pdrt_binding binding = {name, vector, NULL, {PDRT_F64, {0}}, false};
+  pdrt_binding binding = {name, vector, NULL, {PDRT_F64, {0}}, false, PDRT_F32, NULL};
   return binding;
 }
 
 static inline pdrt_binding pdrt_bind_scalar(const char *name, pdrt_scalar scalar) {
-  pdrt_binding binding = {name, NULL, NULL, scalar, true};
+  pdrt_binding binding = {name, NULL, NULL, scalar, true, PDRT_F32, NULL};
+  return binding;
+}
+
+/* Lends the elements at `address` for one call, which is cheaper than wrapping them. The stream
+ * must be one whose work has finished when the call returns: the CPU's default one. As with the
+ * data of pdrt_vector_write, nothing orders the access after queued work on a wrap of that memory.
+ */
+static inline pdrt_binding pdrt_bind_host(const char *name, void *address, pdrt_type type,
+                                          const pdrt_layout *layout) {
+  pdrt_binding binding = {name, NULL, layout, {PDRT_F64, {0}}, false, type, address};
   return binding;
 }
 
