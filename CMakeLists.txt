@@ -5,6 +5,7 @@ option(PDRT_BUILD_TOOLS "Build the pdrt command" ${PROJECT_IS_TOP_LEVEL})
 option(PDRT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PDRT_BUILD_TESTS "Build the tests" OFF)
 option(PDRT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(PDRT_BUILD_PYTHON "Build the Python package, which needs NumPy" OFF)
 option(PDRT_WERROR "Treat warnings as errors" OFF)
 set(PDRT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -22,6 +23,10 @@ endif()
 
 if(PDRT_BUILD_EXAMPLES)
   add_subdirectory(examples)
+endif()
+
+if(PDRT_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(PDRT_BUILD_BENCHMARKS)
