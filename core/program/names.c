@@ -86,7 +86,7 @@ bool pdrt_word_equals(pdrt_word a, pdrt_word b) {
 /* Frees a name, with its entry if it is that entry's key. */
 static void drop_name(pdrt_program *program, char *name) {
   pdrt_name_entry *entry = find_entry(program, pdrt_word_of(name));
-  if (entry && entry->hh.key == name) {
+  if (program->names && entry && entry->hh.key == name) {
     HASH_DELETE(hh, program->names, entry);
     pdrt_host_free(entry);
   }

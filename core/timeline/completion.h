@@ -20,7 +20,7 @@ typedef struct pdrt_job {
 pdrt_status pdrt_completion_create(pdrt_completion **out_completion);
 
 /* Runs the jobs that are ready and stops the thread, which may be the calling one. */
-void pdrt_completion_destroy(pdrt_completion *completion);
+void pdrt_completion_destroy(pdrt_completion *queue);
 
 /* Runs the job once, after the work queued so far on an open track. */
 pdrt_status pdrt_job_after_track(pdrt_job *job, pdrt_track *track);
