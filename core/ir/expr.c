@@ -40,13 +40,20 @@ static pdrt_typed read_name(translation *self, size_t index) {
   return *name;
 }
 
+/* Comparing sizes would not do: all empty shapes have the same. */
+static bool only_adds_ones(const pdrt_shape *broadcast, const pdrt_shape *original) {
+  size_t added = broadcast->rank - original->rank;
+  for (size_t i = 0; i < broadcast->rank; i++) {
+    if (broadcast->dims[i] != (i < added ? 1 : original->dims[i - added])) return false;
+  }
+  return true;
+}
+
 /* The shape in which a value fills a vector: the two broadcast together or, for one result of each
  * row, that column, which a vector without the last dimension holds as well. */
 static bool fit_shape(const pdrt_shape *value, const pdrt_shape *vector, pdrt_shape *out_shape) {
-  if (pdrt_shape_broadcast(value, vector, out_shape) &&
-      pdrt_shape_size(out_shape) == pdrt_shape_size(vector)) {
+  if (pdrt_shape_broadcast(value, vector, out_shape) && only_adds_ones(out_shape, vector))
     return true;
-  }
   *out_shape = *value;
   pdrt_shape rows = *value;
   return rows.rank && rows.dims[--rows.rank] == 1 && pdrt_shape_equal(&rows, vector);
@@ -150,7 +157,7 @@ pdrt_status pdrt_lower_formula(const pdrt_op *op, const pdrt_form *forms, pdrt_l
   pdrt_syntax syntax;
   PDRT_TRY(pdrt_syntax_parse(op->data, &syntax));
   const pdrt_term *culprit = NULL;
-  pdrt_status status = lower(&syntax, false, forms, lowering, &culprit);
+  pdrt_status status = lower(&syntax, true, forms, lowering, &culprit);
   pdrt_syntax_free(&syntax);
   return culprit ? pdrt_fail(status, "%s: %s", op->class->name, pdrt_last_error()) : status;
 }

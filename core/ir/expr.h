@@ -14,7 +14,8 @@ struct pdrt_expr {
 };
 
 /* The operation of a text that is part of pdrt, such as "y = x == value", which has that many
- * names. It parses the text only to lower it, and its errors do not quote it. */
+ * names. It parses the text only to lower it, its types are NumPy's, and its errors do not quote
+ * it. */
 pdrt_status pdrt_lower_formula(const pdrt_op *op, const pdrt_form *forms, pdrt_lowering *lowering);
 
 #define PDRT_FORMULA(name, parameter_count, text) \

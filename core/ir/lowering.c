@@ -5,6 +5,7 @@
 
 #include "base/host_memory.h"
 #include "base/shape.h"
+#include "ir/view.h"
 
 pdrt_status pdrt_lowering_add(pdrt_lowering *lowering, pdrt_command_kind kind,
                               const pdrt_operand *operands, size_t operand_count,
@@ -71,7 +72,7 @@ bool pdrt_lowering_tolerates_overlap(const pdrt_lowering *lowering, size_t writt
   return true;
 }
 
-static void find_effects(pdrt_lowering *lowering) {
+static void find_effects(pdrt_lowering *lowering, const pdrt_form *forms) {
   for (size_t i = 0; i < lowering->command_count; i++) {
     const pdrt_command *command = &lowering->commands[i];
     for (uint32_t j = 0; j < command->operand_count; j++) {
@@ -85,6 +86,7 @@ static void find_effects(pdrt_lowering *lowering) {
   for (size_t i = 0; i < lowering->parameter_count; i++) {
     pdrt_effect *effect = &lowering->effects[i];
     if (effect->is_written) lowering->outputs[lowering->output_count++] = (uint8_t)i;
+    effect->is_read |= effect->is_written && pdrt_view_has_gaps(&forms[i]);
     effect->is_read_late = effect->is_read && effect->is_written &&
                            !pdrt_lowering_tolerates_overlap(lowering, i, i, true);
   }
@@ -101,7 +103,7 @@ pdrt_status pdrt_op_lower(const pdrt_op *op, const pdrt_form *forms, pdrt_loweri
     pdrt_lowering_free(&lowering);
     return status;
   }
-  find_effects(&lowering);
+  find_effects(&lowering, forms);
   *out_lowering = lowering;
   return PDRT_OK;
 }

@@ -1,6 +1,6 @@
 /* Cuts a graph into passes. A pass recomputes all the element-wise work that its sinks need, and
  * the row reductions that fit its grid. Any other reduction gets an earlier pass, which leaves it
- * in scratch. Sinks that share a grid share a pass. */
+ * in scratch. Sinks that share a grid share a pass, as far as a kernel's operands go. */
 #include "base/host_memory.h"
 #include "base/shape.h"
 #include "ir/pass.h"
@@ -109,6 +109,24 @@ static bool must_come_first(const pdrt_schedule *schedule, pdrt_value value,
   return is_sink_node(node) || node->code.opcode == PDRT_NODE_BARRIER;
 }
 
+/* If what is marked reads more memory than a kernel can, gives the node to cut it at, else 0. That
+ * is the first one computed after half the operands, so its own pass fits. */
+static pdrt_value find_cut(const pdrt_schedule *schedule, size_t sink_count) {
+  size_t operand_count = 0;
+  pdrt_value cut = 0;
+  for (pdrt_value i = 1; i < schedule->graph->node_count; i++) {
+    const pdrt_node *node = node_at(schedule, i);
+    unsigned opcode = node->code.opcode;
+    if (!schedule->states[i].is_needed || node->is_on_host) continue;
+    if (schedule->states[i].home.exists || opcode == PDRT_IR_LOAD || opcode == PDRT_IR_LOAD_AT) {
+      operand_count++;
+    } else if (!cut && pdrt_node_arity(node) && operand_count >= PDRT_IR_MAX_OPERANDS / 2) {
+      cut = i;
+    }
+  }
+  return operand_count + sink_count > PDRT_IR_MAX_OPERANDS ? cut : 0;
+}
+
 /* Marks the nodes that the sinks need, with the row reductions over `row_grid`, which may be NULL.
  * Gives a node that needs an earlier pass, or 0. */
 static pdrt_value mark(pdrt_schedule *schedule, const pdrt_pass_sink *sinks, size_t sink_count,
@@ -131,7 +149,7 @@ static pdrt_value mark(pdrt_schedule *schedule, const pdrt_pass_sink *sinks, siz
       states[node->code.arguments[j]].is_needed = true;
     }
   }
-  return missing;
+  return missing ? missing : find_cut(schedule, sink_count);
 }
 
 /* Whether all that is marked has one stride through the whole grid. */
@@ -330,6 +348,7 @@ static pdrt_status try_output(pdrt_schedule *schedule, size_t first, bool *is_do
     if (!same_grid(&grid, &pass->grid) || mark(schedule, &other, 1, &grid)) continue;
     members[pass->sink_count] = i;
     pass->sinks[pass->sink_count++] = other;
+    if (mark(schedule, pass->sinks, pass->sink_count, &pass->grid)) pass->sink_count--;
   }
   mark(schedule, pass->sinks, pass->sink_count, &pass->grid);
   PDRT_TRY(emit_grid(schedule, can_be_flat(schedule)));

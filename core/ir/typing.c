@@ -243,6 +243,12 @@ static pdrt_typed math(const pdrt_typing *typing, unsigned opcode, pdrt_typed co
   return apply(typing, opcode, common, arguments);
 }
 
+/* Integers stay as they are. So do bools, except in NumPy's round. */
+static pdrt_typed rounding(const pdrt_typing *typing, unsigned opcode, pdrt_typed x) {
+  bool turns_float = opcode == PDRT_IR_ROUND && x.type == PDRT_BOOL && !x.is_weak;
+  return pdrt_type_is_float(x.type) || turns_float ? math(typing, opcode, x, &x) : x;
+}
+
 static pdrt_typed compare_magnitude(const pdrt_typing *typing, unsigned opcode, pdrt_typed x) {
   return compare(typing, opcode, math(typing, PDRT_IR_ABS, x, &x),
                  literal(typing, pdrt_real(INFINITY)));
@@ -304,7 +310,7 @@ pdrt_typed pdrt_typing_call(const pdrt_typing *typing, const pdrt_function *func
     case PDRT_RULE_MATH:
       return math(typing, function->code, common, arguments);
     case PDRT_RULE_ROUNDING:
-      return pdrt_type_is_float(x.type) ? apply(typing, function->code, x, arguments) : x;
+      return rounding(typing, function->code, x);
     case PDRT_RULE_IDENTITY:
       return x;
     case PDRT_RULE_SIGN:

@@ -1,5 +1,9 @@
 #include "ir/view.h"
 
+#include <stdlib.h>
+
+#include "base/shape.h"
+
 pdrt_layout pdrt_view_contiguous(const pdrt_shape *shape) {
   pdrt_layout view = {.shape = *shape};
   ptrdiff_t stride = 1;
@@ -20,6 +24,16 @@ pdrt_layout pdrt_view_of_form(const pdrt_form *form, const pdrt_shape *shape) {
     if (view.strides[i] < 0) view.start += (size_t)-view.strides[i] * (shape->dims[i] - 1);
   }
   return view;
+}
+
+bool pdrt_view_has_gaps(const pdrt_form *form) {
+  if (!form->strides) return false;
+  size_t span = 1;
+  for (size_t i = 0; i < form->shape->rank; i++) {
+    if (form->shape->dims[i] > 1)
+      span += (size_t)labs(form->strides[i]) * (form->shape->dims[i] - 1);
+  }
+  return span > pdrt_shape_size(form->shape);
 }
 
 pdrt_layout pdrt_view_of_coordinate(const pdrt_shape *shape, pdrt_axis axis) {

@@ -14,6 +14,9 @@ pdrt_layout pdrt_view_contiguous(const pdrt_shape *shape);
  * 1. */
 pdrt_layout pdrt_view_of_form(const pdrt_form *form, const pdrt_shape *shape);
 
+/* Whether an output leaves elements alone between its lowest and its highest. */
+bool pdrt_view_has_gaps(const pdrt_form *form);
+
 /* The layout whose element numbers are the coordinate along `axis`. */
 pdrt_layout pdrt_view_of_coordinate(const pdrt_shape *shape, pdrt_axis axis);
 
