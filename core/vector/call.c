@@ -54,8 +54,9 @@ pdrt_status pdrt_layout_cover(const pdrt_layout *layout, pdrt_type type, pdrt_sp
   return PDRT_OK;
 }
 
-/* Each stride must clear all that the smaller ones reach. */
-pdrt_status pdrt_layout_check_distinct(const pdrt_layout *layout, const char *role) {
+/* No two positions of an output may be one element: each stride must clear all that the smaller
+ * ones reach. */
+static pdrt_status check_distinct(const pdrt_layout *layout, const char *role) {
   const pdrt_shape *shape = &layout->shape;
   for (size_t i = 0; i < shape->rank; i++) {
     if (shape->dims[i] == 1) continue;
@@ -79,25 +80,29 @@ typedef struct call {
   pdrt_form forms[PDRT_MAX_PARAMETERS];
   pdrt_span spans[PDRT_MAX_PARAMETERS];
   pdrt_scalar scalars[PDRT_MAX_PARAMETERS];
-  bool has_special; /* a layout or a new output */
+  bool has_new_output;
 } call;
+
+static pdrt_status bind_layout(call *self, size_t index, const pdrt_argument *argument,
+                               pdrt_type type, pdrt_span whole) {
+  const pdrt_layout *layout = argument->layout;
+  self->forms[index] = (pdrt_form){PDRT_ARGUMENT_VECTOR, type, &layout->shape, layout->strides};
+  PDRT_TRY(pdrt_layout_cover(layout, type, whole, argument->role, &self->spans[index]));
+  if (!argument->is_output || !self->spans[index].bytes) return PDRT_OK;
+  return check_distinct(layout, argument->role);
+}
 
 static pdrt_status bind_vector(call *self, size_t index, const pdrt_argument *argument) {
   const pdrt_vector *vector = argument->vector;
-  const pdrt_layout *layout = argument->layout;
   if (!self->stream) self->stream = &pdrt_context_device(vector->span.buffer->context)->stream;
   PDRT_TRY(pdrt_check_operand(vector, argument->role, self->stream->context));
   self->forms[index] = (pdrt_form){PDRT_ARGUMENT_VECTOR, vector->type, &vector->shape};
   self->spans[index] = vector->span;
-  if (!layout) return PDRT_OK;
-  self->has_special = true;
-  self->forms[index].shape = &layout->shape;
-  self->forms[index].strides = layout->strides;
-  return pdrt_layout_cover(layout, vector->type, vector->span, argument->role, &self->spans[index]);
+  return argument->layout ? bind_layout(self, index, argument, vector->type, vector->span)
+                          : PDRT_OK;
 }
 
 static pdrt_status bind_host(call *self, size_t index, const pdrt_argument *argument) {
-  const pdrt_layout *layout = argument->layout;
   pdrt_type type = argument->host.type;
   if (!self->stream || !self->stream->context->info.host_accessible ||
       !atomic_load_explicit(&self->stream->track->is_inline, memory_order_relaxed)) {
@@ -106,17 +111,15 @@ static pdrt_status bind_host(call *self, size_t index, const pdrt_argument *argu
                      argument->role);
   }
   PDRT_TRY(pdrt_check_alignment((uintptr_t)argument->host.address, type));
-  self->has_special = true;
-  self->forms[index] = (pdrt_form){PDRT_ARGUMENT_VECTOR, type, &layout->shape, layout->strides};
   pdrt_span onwards = {NULL, argument->host.address, PTRDIFF_MAX};
-  return pdrt_layout_cover(layout, type, onwards, argument->role, &self->spans[index]);
+  return bind_layout(self, index, argument, type, onwards);
 }
 
 static pdrt_status bind(call *self, const pdrt_op *op, const pdrt_argument *arguments) {
   for (size_t i = 0; i < op->parameter_count; i++) {
     const pdrt_argument *argument = &arguments[i];
     self->forms[i] = (pdrt_form){argument->kind};
-    self->has_special |= argument->kind == PDRT_ARGUMENT_NEW;
+    self->has_new_output |= argument->kind == PDRT_ARGUMENT_NEW;
     if (argument->kind == PDRT_ARGUMENT_VECTOR) {
       PDRT_TRY(argument->vector ? bind_vector(self, i, argument) : bind_host(self, i, argument));
     }
@@ -130,8 +133,8 @@ static pdrt_status bind(call *self, const pdrt_op *op, const pdrt_argument *argu
                    op->class->name);
 }
 
-static pdrt_status execute_special(call *self, const pdrt_prepared *prepared,
-                                   const pdrt_argument *arguments) {
+static pdrt_status execute_with_new_outputs(call *self, const pdrt_prepared *prepared,
+                                            const pdrt_argument *arguments) {
   const pdrt_lowering *lowering = &prepared->lowering;
   pdrt_vector *made[PDRT_MAX_PARAMETERS];
   pdrt_status status = PDRT_OK;
@@ -143,8 +146,6 @@ static pdrt_status execute_special(call *self, const pdrt_prepared *prepared,
     if (argument->kind == PDRT_ARGUMENT_NEW) {
       status = pdrt_vector_allocate(self->stream, effect->type, &effect->shape, NULL, &made[count]);
       if (status == PDRT_OK) self->spans[count] = made[count]->span;
-    } else if (argument->layout && effect->is_written) {
-      status = pdrt_layout_check_distinct(argument->layout, argument->role);
     }
   }
   if (status == PDRT_OK)
@@ -162,13 +163,13 @@ static pdrt_status execute_special(call *self, const pdrt_prepared *prepared,
 pdrt_status pdrt_call(const pdrt_op *op, const pdrt_argument *arguments, pdrt_stream *stream) {
   call self;
   self.stream = stream;
-  self.has_special = false;
+  self.has_new_output = false;
   PDRT_TRY(bind(&self, op, arguments));
   pdrt_prepared *prepared;
   PDRT_TRY(pdrt_prepare(pdrt_context_device(self.stream->context)->lowerings, op, self.forms,
                         &prepared));
-  pdrt_status status = self.has_special
-                           ? execute_special(&self, prepared, arguments)
+  pdrt_status status = self.has_new_output
+                           ? execute_with_new_outputs(&self, prepared, arguments)
                            : pdrt_execute(self.stream, prepared, self.spans, self.scalars, NULL);
   pdrt_prepared_release(prepared);
   return status;

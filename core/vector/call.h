@@ -18,6 +18,7 @@ typedef struct pdrt_argument {
       pdrt_type type;
     } host;
   };
+  bool is_output; /* needed only with a layout */
 } pdrt_argument;
 
 #define PDRT_VECTOR_ARGUMENT(name) \
@@ -41,8 +42,5 @@ pdrt_status pdrt_check_scalar(pdrt_scalar scalar, const char *role);
  */
 pdrt_status pdrt_layout_cover(const pdrt_layout *layout, pdrt_type type, pdrt_span whole,
                               const char *role, pdrt_span *out_span);
-
-/* Checks that no two positions of a layout are one element, as an output's must not be. */
-pdrt_status pdrt_layout_check_distinct(const pdrt_layout *layout, const char *role);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "vector/element.h"
+#include "vector/host_fill.h"
 #include "vector/vector.h"
 
 typedef union element {
@@ -59,6 +60,21 @@ double pdrt_element_step(pdrt_type type, double value, bool upward) {
   return decode(type, &bits).real;
 }
 
+pdrt_status pdrt_element_admit(pdrt_type type, pdrt_scalar *value) {
+  if (value->type == PDRT_F64 && !pdrt_type_is_float(type)) {
+    return pdrt_fail(PDRT_TYPE_MISMATCH,
+                     "a real value needs a float vector, not %s; use pdrt_integer",
+                     pdrt_type_name(type));
+  }
+  if (value->type != PDRT_I64 || type != PDRT_BOOL) return PDRT_OK;
+  if (value->integer != 0 && value->integer != 1) {
+    return pdrt_fail(PDRT_OUT_OF_RANGE, "the scalar %" PRId64 " does not fit in bool",
+                     value->integer);
+  }
+  value->type = PDRT_BOOL;
+  return PDRT_OK;
+}
+
 static pdrt_span span_of_elements(const pdrt_vector *vector, size_t start, size_t count) {
   size_t size = pdrt_type_size(vector->type);
   return pdrt_span_part(vector->span, start * size, count * size);
@@ -79,25 +95,14 @@ pdrt_status pdrt_vector_get(pdrt_vector *vector, size_t index, pdrt_scalar *out_
   return pdrt_element_read(vector, index, NULL, out_value);
 }
 
-/* Pinned memory is out of kernels' reach, so there the value is made on the device and copied. */
-static pdrt_status fill_by_copy(pdrt_vector *target, pdrt_scalar value) {
-  pdrt_vector *source;
-  PDRT_TRY(pdrt_vector_create(pdrt_vector_device(target), target->type, target->shape, &source));
-  pdrt_status status = pdrt_vector_fill(source, value, NULL);
-  if (status == PDRT_OK) status = pdrt_vector_copy(target, source, NULL);
-  pdrt_vector_release(source);
-  return status;
-}
-
 pdrt_status pdrt_vector_set(pdrt_vector *vector, size_t index, pdrt_scalar value) {
   PDRT_REQUIRE(vector);
-  pdrt_vector *one;
-  PDRT_TRY(pdrt_vector_slice(vector, index, 1, &one));
-  pdrt_buffer *buffer = vector->span.buffer;
-  pdrt_status status = pdrt_buffer_is_on_device(buffer) ? pdrt_vector_fill(one, value, NULL)
-                                                        : fill_by_copy(one, value);
-  pdrt_vector_release(one);
-  return status == PDRT_OK ? pdrt_buffer_wait(buffer, PDRT_OVERWRITE) : status;
+  PDRT_TRY(pdrt_check_range(index, 1, pdrt_vector_size(vector), "elements"));
+  PDRT_TRY(pdrt_element_admit(vector->type, &value));
+  pdrt_vector one = {.span = span_of_elements(vector, index, 1), .type = vector->type};
+  if (pdrt_buffer_is_on_host(one.span.buffer)) return pdrt_host_vector_set(&one, value);
+  PDRT_TRY(pdrt_vector_fill(&one, value, NULL));
+  return pdrt_buffer_wait(one.span.buffer, PDRT_OVERWRITE);
 }
 
 static void print_real(pdrt_text *text, pdrt_type type, double value) {

@@ -18,15 +18,15 @@ static pdrt_status bind_name(const pdrt_expr *expr, const pdrt_binding *binding,
         (pdrt_argument){PDRT_ARGUMENT_SCALAR, binding->name, .scalar = binding->scalar};
     return PDRT_OK;
   }
-  if (binding->host_address && binding->layout && !binding->vector) {
-    arguments[index] = (pdrt_argument){PDRT_ARGUMENT_VECTOR, binding->name, NULL, binding->layout,
-                                       .host = {binding->host_address, binding->host_type}};
-    return PDRT_OK;
-  }
-  if (!binding->vector)
+  if (!binding->vector && !(binding->host_address && binding->layout)) {
     return pdrt_fail(PDRT_INVALID_ARGUMENT, "'%s' is bound to NULL", binding->name);
-  arguments[index] =
-      (pdrt_argument){PDRT_ARGUMENT_VECTOR, binding->name, binding->vector, binding->layout};
+  }
+  arguments[index] = (pdrt_argument){PDRT_ARGUMENT_VECTOR,
+                                     binding->name,
+                                     binding->vector,
+                                     binding->layout,
+                                     .host = {binding->host_address, binding->host_type},
+                                     .is_output = expr->syntax.names[index].is_assigned};
   return PDRT_OK;
 }
 

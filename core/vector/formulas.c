@@ -24,6 +24,7 @@ static const pdrt_op reductions[][2] = {
 
 pdrt_status pdrt_vector_fill(pdrt_vector *vector, pdrt_scalar value, pdrt_stream *stream) {
   PDRT_REQUIRE(vector);
+  PDRT_TRY(pdrt_element_admit(vector->type, &value));
   pdrt_argument arguments[] = {PDRT_VECTOR_ARGUMENT(vector), PDRT_SCALAR_ARGUMENT(value)};
   return pdrt_call(&fill_op, arguments, stream);
 }
@@ -35,6 +36,8 @@ pdrt_status pdrt_vector_zero(pdrt_vector *vector, pdrt_stream *stream) {
 
 pdrt_status pdrt_vector_sequence(pdrt_vector *vector, pdrt_stream *stream) {
   PDRT_REQUIRE(vector);
+  if (vector->type == PDRT_BOOL)
+    return pdrt_fail(PDRT_TYPE_MISMATCH, "a bool vector cannot hold a sequence");
   pdrt_argument arguments[] = {PDRT_VECTOR_ARGUMENT(vector)};
   return pdrt_call(&sequence_op, arguments, stream);
 }

@@ -1,6 +1,7 @@
 /* The device counts by sign, exponent field and whether the fraction is zero. That tells zeros,
  * subnormals, infinities and NaNs apart with no branch, and the host sorts the counts out. */
 #include <inttypes.h>
+#include <pdrt/float_mode.h>
 #include <pdrt/histogram.h>
 #include <string.h>
 
@@ -110,7 +111,9 @@ pdrt_status pdrt_vector_histogram(pdrt_vector *vector, pdrt_stream *stream,
   pdrt_argument arguments[] = {PDRT_NEW_ARGUMENT(&on_device), PDRT_VECTOR_ARGUMENT(vector)};
   pdrt_status status = pdrt_call(&(pdrt_op){&class, 2}, arguments, stream);
   if (status == PDRT_OK) status = pdrt_span_read(on_device->span, counts, stream);
+  pdrt_float_mode mode = pdrt_float_mode_enter();
   if (status == PDRT_OK) sort_out(counts, vector->type, out_histogram);
+  pdrt_float_mode_leave(mode);
   pdrt_vector_release(on_device);
   pdrt_host_free(counts);
   return status;
@@ -135,9 +138,11 @@ pdrt_status pdrt_histogram_format(const pdrt_histogram *histogram, char *text, s
   if (histogram->infinities)
     pdrt_text_print(&result, "infinities: %" PRIu64 "\n", histogram->infinities);
   if (histogram->nans) pdrt_text_print(&result, "NaNs: %" PRIu64 "\n", histogram->nans);
+  pdrt_float_mode mode = pdrt_float_mode_enter();
   for (int bin = PDRT_HISTOGRAM_BINS; bin--;) print_bin(&result, histogram, bin, true);
   for (int bin = 0; bin < PDRT_HISTOGRAM_BINS; bin++) print_bin(&result, histogram, bin, false);
   if (histogram->normals) pdrt_text_print(&result, "mean exponent: %g\n", histogram->mean_exponent);
+  pdrt_float_mode_leave(mode);
   if (out_length) *out_length = result.length;
   return PDRT_OK;
 }
