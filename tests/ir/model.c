@@ -66,6 +66,7 @@ tensor model_working_type(const model *self, operation which, const tensor *argu
     return (tensor){which >= SQRT && pdrt_type_size(common.type) == 1 ? PDRT_F16
                                                                       : self->default_float};
   }
+  if (which == ROUND && common.type == PDRT_BOOL && !common.is_weak) return (tensor){PDRT_F16};
   if (common.type == PDRT_BOOL && !keeps_bools(which, common.is_weak)) {
     common.type = common.is_weak ? PDRT_I64 : PDRT_U8;
   }

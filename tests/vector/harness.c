@@ -224,6 +224,6 @@ pdrt_vector *evaluated(const char *text, const pdrt_binding *bindings, size_t co
   pdrt_status status =
       pdrt_expr_evaluate(expr, bindings, count, pdrt_device_stream(harness_device), &result);
   pdrt_expr_release(expr);
-  if (status != PDRT_OK) fail_test("%s: %s", text, pdrt_last_error());
+  if (status != PDRT_OK) fail_test("%s, from %s", pdrt_last_error(), text);
   return case_vector(result);
 }
