@@ -27,8 +27,9 @@ pdrt_status pdrt_check_scalar(pdrt_scalar scalar, const char *role) {
                    role, pdrt_type_name(scalar.type));
 }
 
-pdrt_status pdrt_layout_cover(const pdrt_layout *layout, pdrt_type type, pdrt_span whole,
-                              const char *role, pdrt_span *out_span) {
+/* Checks a layout over `whole`, and gives the part that it covers. */
+static pdrt_status cover(const pdrt_layout *layout, pdrt_type type, pdrt_span whole,
+                         const char *role, pdrt_span *out_span) {
   size_t bytes;
   PDRT_TRY(pdrt_shape_bytes(type, &layout->shape, &bytes));
   if (!bytes) {
@@ -87,7 +88,7 @@ static pdrt_status bind_layout(call *self, size_t index, const pdrt_argument *ar
                                pdrt_type type, pdrt_span whole) {
   const pdrt_layout *layout = argument->layout;
   self->forms[index] = (pdrt_form){PDRT_ARGUMENT_VECTOR, type, &layout->shape, layout->strides};
-  PDRT_TRY(pdrt_layout_cover(layout, type, whole, argument->role, &self->spans[index]));
+  PDRT_TRY(cover(layout, type, whole, argument->role, &self->spans[index]));
   if (!argument->is_output || !self->spans[index].bytes) return PDRT_OK;
   return check_distinct(layout, argument->role);
 }

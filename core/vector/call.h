@@ -38,9 +38,4 @@ pdrt_status pdrt_check_operand(const pdrt_vector *vector, const char *role,
 
 pdrt_status pdrt_check_scalar(pdrt_scalar scalar, const char *role);
 
-/* Checks a layout over `whole`, which holds elements of `type`, and gives the part that it covers.
- */
-pdrt_status pdrt_layout_cover(const pdrt_layout *layout, pdrt_type type, pdrt_span whole,
-                              const char *role, pdrt_span *out_span);
-
 #endif

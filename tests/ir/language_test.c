@@ -171,13 +171,13 @@ static void text_with_more_vectors_than_a_kernel_takes_is_split(void **state) {
   (void)state;
   enum { STATEMENTS = 42, NAMES = 3 * STATEMENTS };
   if (harness_is_slow()) skip();
-  char names[NAMES][8];
-  char text[STATEMENTS * 24] = "";
+  char names[NAMES][16];
+  char text[STATEMENTS * 48] = "";
   pdrt_binding bindings[NAMES];
   for (int i = 0; i < NAMES; i++) {
     snprintf(names[i], sizeof names[i], "v%d", i);
     bindings[i] = pdrt_bind(names[i], vector_of(PDRT_F32, i));
-    if (i % 3 == 0) snprintf(strchr(text, 0), 24, "v%d = v%d + v%d;", i, i + 1, i + 2);
+    if (i % 3 == 0) snprintf(strchr(text, 0), 48, "v%d = v%d + v%d;", i, i + 1, i + 2);
   }
   assert_ok(pdrt_evaluate(text, bindings, NAMES, NULL));
   for (int i = 0; i < NAMES; i += 3) assert_holds(bindings[i].vector, 2 * i + 3);
@@ -191,6 +191,24 @@ static void text_with_more_vectors_than_a_kernel_takes_is_split(void **state) {
     for (int i = 0; i < NAMES && is_nested; i++) next = stpcpy(next, ")");
     assert_holds(evaluated(text, bindings, NAMES), total);
   }
+}
+
+static void hosts_memory_is_lent_on_the_cpu_alone(void **state) {
+  (void)state;
+  int32_t data[] = {1, 2, 3};
+  pdrt_stream *stream = pdrt_device_stream(harness_device);
+  pdrt_layout forward = {pdrt_shape_1d(3), {1}};
+  pdrt_layout backward = {pdrt_shape_1d(3), {-1}, 2};
+  pdrt_binding views[] = {pdrt_bind_host("y", data, PDRT_I32, &forward),
+                          pdrt_bind_host("x", data, PDRT_I32, &backward)};
+  if (strcmp(pdrt_device_backend(harness_device), "cpu") != 0) {
+    assert_fails(pdrt_evaluate("y = x", views, 2, stream), PDRT_INVALID_ARGUMENT, "host's memory");
+    return;
+  }
+  assert_ok(pdrt_evaluate("y = 10 * y + x", views, 2, stream));
+  forward.strides[0] = 0;
+  assert_fails(pdrt_evaluate("y = x", views, 2, stream), PDRT_INVALID_ARGUMENT, "overlaps itself");
+  assert_memory_equal(data, ((int32_t[]){13, 22, 31}), sizeof data);
 }
 
 static void names_are_listed_with_their_roles(void **state) {
@@ -254,6 +272,7 @@ int main(void) {
       harness_test(row_results_fill_a_plain_vector_and_stay_a_column),
       harness_test(outputs_may_be_disjoint_parts_of_one_vector),
       harness_test(text_with_more_vectors_than_a_kernel_takes_is_split),
+      harness_test(hosts_memory_is_lent_on_the_cpu_alone),
       harness_test(names_are_listed_with_their_roles),
       harness_test(threads_share_an_expression),
   };
