@@ -116,19 +116,3 @@ void py_append(PyObject **list, PyObject *item) {
   if (!item || PyList_Append(*list, item) < 0) Py_CLEAR(*list);
   Py_XDECREF(item);
 }
-
-int64_t *py_integers(PyObject *sequence, size_t *out_count) {
-  PyObject *items = PySequence_Tuple(sequence);
-  if (!items) return NULL;
-  *out_count = (size_t)PyTuple_GET_SIZE(items);
-  int64_t *integers = PyMem_New(int64_t, *out_count);
-  if (!integers) PyErr_NoMemory();
-  for (size_t i = 0; integers && i < *out_count; i++) {
-    integers[i] = PyLong_AsLongLong(PyTuple_GET_ITEM(items, i));
-    if (integers[i] != -1 || !PyErr_Occurred()) continue;
-    PyMem_Free(integers);
-    integers = NULL;
-  }
-  Py_DECREF(items);
-  return integers;
-}

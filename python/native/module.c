@@ -2,7 +2,9 @@
 #include "array.h"
 #include "evaluate.h"
 #include "loan.h"
+#include "lod.h"
 #include "operations.h"
+#include "planner.h"
 
 static PyObject *errors_by_status;
 static _Thread_local PyThreadState *unlocked_thread;
@@ -33,9 +35,10 @@ static bool import_errors(void) {
 }
 
 static bool fill(PyObject *module) {
-  py_class *classes[] = {&py_device_class, &py_stream_class, &py_event_class,  &py_vector_class,
-                         &py_expr_class,   &py_scope_class,  &py_program_class};
-  PyMethodDef *functions[] = {py_array_functions, py_evaluate_functions, py_operation_functions};
+  py_class *classes[] = {&py_device_class, &py_stream_class, &py_event_class,   &py_vector_class,
+                         &py_expr_class,   &py_scope_class,  &py_program_class, &py_lod_class};
+  PyMethodDef *functions[] = {py_array_functions, py_evaluate_functions, py_operation_functions,
+                              py_lod_functions,   py_packing_functions,  py_plan_functions};
   for (size_t i = 0; i < sizeof classes / sizeof *classes; i++) {
     if (!py_class_add(module, classes[i])) return false;
   }

@@ -45,7 +45,7 @@ typedef struct py_class {
 } py_class;
 
 extern py_class py_device_class, py_stream_class, py_event_class, py_vector_class, py_expr_class,
-    py_scope_class, py_program_class;
+    py_scope_class, py_lod_class, py_program_class;
 extern PyTypeObject py_generator_type;
 
 bool py_class_add(PyObject *module, py_class *class);
@@ -97,9 +97,6 @@ int py_to_scalar(PyObject *object, void *out_scalar);
 
 /* The text of a str without null characters. It lasts as long as the object. */
 const char *py_text(PyObject *object);
-
-/* The items of an iterable, for PyMem_Free. */
-int64_t *py_integers(PyObject *sequence, size_t *out_count);
 
 /* Finds a word in a list that ends with NULL. `what` names it in the error. */
 bool py_choose(const char *word, const char *const *choices, const char *what, int *out_index);

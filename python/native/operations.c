@@ -1,6 +1,7 @@
 #include "operations.h"
 
 #include "loan.h"
+#include "scratch.h"
 
 int py_to_target(PyObject *object, void *out_vector) {
   return py_to_vector(object, out_vector) && py_check_writable(py_handle_of(object), "target");
@@ -71,11 +72,12 @@ static PyObject *scatter(PyObject *Py_UNUSED(module), PyObject *args, PyObject *
                 &adds)) {
     return NULL;
   }
-  int64_t *ids = py_integers(ids_object, &count);
+  py_scratch scratch = {0};
+  int64_t *ids = py_scratch_integers(&scratch, ids_object, &count);
   pdrt_scatter_mode mode = adds ? PDRT_SCATTER_ADD : PDRT_SCATTER_ASSIGN;
   bool is_queued =
       ids && PY_UNLOCKED(pdrt_vector_scatter(target, source, ids, count, mode, stream));
-  PyMem_Free(ids);
+  py_scratch_end(&scratch);
   return py_none_if(is_queued);
 }
 

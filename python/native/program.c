@@ -1,12 +1,15 @@
 /* pdrt.Program. */
 #include "loan.h"
+#include "lod.h"
 #include "operations.h"
+#include "scratch.h"
 
-/* The GIL guards the last two. */
+/* The GIL guards all but the handle. */
 typedef struct program_object {
   py_handle base;
   PyObject *persistent_names; /* a list */
   size_t runs;                /* in progress, without the GIL */
+  bool is_body;               /* of another program */
 } program_object;
 
 static PyObject *create(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObject *kwargs) {
@@ -39,14 +42,15 @@ static void destroy(PyObject *self) {
 
 /* ---- Building ---- */
 
-static pdrt_status check_is_idle(PyObject *self) {
-  if (!((program_object *)self)->runs) return PDRT_OK;
-  return pdrt_fail(PDRT_INVALID_ARGUMENT, "another thread is running the program");
+static bool may_change(PyObject *object) {
+  const program_object *self = (program_object *)object;
+  if (self->is_body) return PY_FAIL(PDRT_INVALID_ARGUMENT, "the program is the body of another");
+  return !self->runs || PY_FAIL(PDRT_INVALID_ARGUMENT, "another thread is running the program");
 }
 
 /* Makes a call that adds to the program, with the GIL, and gives the method's result. */
 #define ADD(self, function, ...) \
-  py_none_if(py_check(check_is_idle(self)) && py_check(function(py_handle_of(self), __VA_ARGS__)))
+  py_none_if(may_change(self) && py_check(function(py_handle_of(self), __VA_ARGS__)))
 
 static PyObject *declare(PyObject *self, PyObject *args, PyObject *kwargs,
                          pdrt_status (*add)(pdrt_program *, const char *, pdrt_type,
@@ -105,6 +109,49 @@ static PyObject *slice_rows(PyObject *self, PyObject *args, PyObject *kwargs) {
     return NULL;
   }
   return ADD(self, pdrt_program_slice_rows, view, source, start, count);
+}
+
+static bool read_axis(py_scratch *Py_UNUSED(scratch), PyObject *item, void *out_axis) {
+  return py_to_size(item, out_axis);
+}
+
+static PyObject *transpose(PyObject *self, PyObject *args, PyObject *kwargs) {
+  const char *view, *source;
+  PyObject *given;
+  if (!PY_PARSE("ssO:transpose", PY_NAMES("view", "source", "axes"), &view, &source, &given)) {
+    return NULL;
+  }
+  py_scratch scratch = {0};
+  size_t rank;
+  const size_t *axes = py_scratch_map(&scratch, given, sizeof *axes, read_axis, &rank);
+  PyObject *result = axes ? ADD(self, pdrt_program_transpose, view, source, axes, rank) : NULL;
+  py_scratch_end(&scratch);
+  return result;
+}
+
+static PyObject *pool(PyObject *self, PyObject *args, PyObject *kwargs) {
+  const char *target, *source, *sequences;
+  pdrt_pooling pooling;
+  size_t level = 0;
+  if (!PY_PARSE("sssO&|O&:pool", PY_NAMES("target", "source", "sequences", "pooling", "level"),
+                &target, &source, &sequences, py_to_pooling, &pooling, py_to_size, &level)) {
+    return NULL;
+  }
+  return ADD(self, pdrt_program_pool, target, source, sequences, level, pooling);
+}
+
+static PyObject *for_each_sequence(PyObject *self, PyObject *args, PyObject *kwargs) {
+  program_object *body;
+  const char *sequences, *renames = NULL;
+  size_t level = 0;
+  if (!PY_PARSE("O!s|zO&:for_each_sequence", PY_NAMES("body", "sequences", "renames", "level"),
+                &py_program_class.type, &body, &sequences, &renames, py_to_size, &level)) {
+    return NULL;
+  }
+  PyObject *result =
+      ADD(self, pdrt_program_for_each_sequence, body->base.handle, renames, sequences, level);
+  if (result) body->is_body = true;
+  return result;
 }
 
 static PyObject *expr(PyObject *self, PyObject *args, PyObject *kwargs) {
@@ -177,15 +224,20 @@ static PyObject *set_generator(PyObject *self, PyObject *generator) {
 typedef struct run_request {
   program_object *program;
   pdrt_scope *scope;
-  PyObject *items; /* holds the names of the scalars */
+  py_scratch scratch;
   pdrt_binding *scalars;
   size_t count;
 } run_request;
 
 static void end_request(run_request *request) {
   request->program->runs--;
-  Py_XDECREF(request->items);
-  PyMem_Free(request->scalars);
+  py_scratch_end(&request->scratch);
+}
+
+static bool read_scalar(py_scratch *Py_UNUSED(scratch), PyObject *item, void *out_binding) {
+  pdrt_binding *binding = out_binding;
+  binding->is_scalar = true;
+  return PyArg_ParseTuple(item, "sO&", &binding->name, py_to_scalar, &binding->scalar);
 }
 
 /* The caller ends the request, also after a failure. */
@@ -195,18 +247,9 @@ static bool start_request(PyObject *self, PyObject *scope, PyObject *scalars,
   request->program->runs++;
   if (!py_to_scope(scope, &request->scope)) return false;
   if (scalars == Py_None) return true;
-  if (!(request->items = PyMapping_Items(scalars))) return false;
-  request->count = (size_t)PyList_GET_SIZE(request->items);
-  if (!(request->scalars = PyMem_New(pdrt_binding, request->count))) return PyErr_NoMemory();
-  for (size_t i = 0; i < request->count; i++) {
-    const char *name;
-    pdrt_scalar value;
-    if (!PyArg_ParseTuple(PyList_GET_ITEM(request->items, i), "sO&", &name, py_to_scalar, &value)) {
-      return false;
-    }
-    request->scalars[i] = pdrt_bind_scalar(name, value);
-  }
-  return true;
+  request->scalars = py_scratch_pairs(&request->scratch, scalars, sizeof *request->scalars,
+                                      read_scalar, &request->count);
+  return request->scalars != NULL;
 }
 
 static bool check_persistent_is_writable(const run_request *request) {
@@ -300,6 +343,16 @@ static PyMethodDef methods[] = {
     {"slice_rows", PY_WITH_KEYWORDS(slice_rows),
      "slice_rows($self, view, source, start, count)\n--\n\n"
      "Adds a view of rows. `start` and `count` are text, written as dimensions are."},
+    {"transpose", PY_WITH_KEYWORDS(transpose),
+     "transpose($self, view, source, axes)\n--\n\n"
+     "Adds a view whose dimension i is the source's axes[i], for expressions and products."},
+    {"pool", PY_WITH_KEYWORDS(pool),
+     "pool($self, target, source, sequences, pooling, level=0)\n--\n\n"
+     "Adds pdrt.pool, by the Lod of the input or persistent vector `sequences`."},
+    {"for_each_sequence", PY_WITH_KEYWORDS(for_each_sequence),
+     "for_each_sequence($self, body, sequences, renames=None, level=0)\n--\n\n"
+     "Adds a run of `body` for each sequence of the vector `sequences`. The body's inputs and\n"
+     "persistent vectors are that sequence's rows of this program's. It can no longer change."},
     {"expr", PY_WITH_KEYWORDS(expr),
      "expr($self, text, renames=None)\n--\n\n"
      "Adds an expression. `renames`, such as 'w=w1 g=dw1', maps its names to variables."},

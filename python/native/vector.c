@@ -1,6 +1,7 @@
 /* pdrt.Vector: making vectors, viewing them and moving their contents. */
 #include "dlpack.h"
 #include "loan.h"
+#include "lod.h"
 #include "operations.h"
 
 int py_to_vector(PyObject *object, void *out_vector) {
@@ -237,6 +238,7 @@ static PyGetSetDef properties[] = {
     {"size", get_size, NULL, "The number of elements."},
     {"nbytes", get_nbytes, NULL, "The bytes of all elements."},
     {"device", get_device, NULL, "The device that it belongs to."},
+    {"lod", py_vector_lod, NULL, "The Lod that cuts its rows into sequences, or None."},
     {"read_only", get_read_only, NULL, "Whether it wraps memory that must not be written."},
     {NULL}};
 
@@ -246,6 +248,11 @@ static PyMethodDef methods[] = {
      "slice($self, start, count)\n--\n\nA view of a range of elements, in one dimension."},
     {"slice_rows", PY_WITH_KEYWORDS(slice_rows),
      "slice_rows($self, start, count)\n--\n\nA view of a range of the first dimension."},
+    {"with_lod", py_vector_with_lod, METH_O,
+     "with_lod($self, lod, /)\n--\n\nA view that has this Lod, or none. Other views drop it."},
+    {"slice_sequences", PY_WITH_KEYWORDS(py_vector_slice_sequences),
+     "slice_sequences($self, start, count, level=0)\n--\n\n"
+     "A view of a range of sequences, whose offsets start at 0 again."},
     {"get", get_element, METH_O, "get($self, index, /)\n--\n\nOne element, in row-major order."},
     {"set", set_element, METH_VARARGS, "set($self, index, value, /)\n--\n\nSets one element."},
     {"copy_from", PY_WITH_KEYWORDS(copy_from),
