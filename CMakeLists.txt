@@ -6,6 +6,8 @@ option(PDRT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PDRT_BUILD_TESTS "Build the tests" OFF)
 option(PDRT_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(PDRT_BUILD_PYTHON "Build the Python package, which needs NumPy" OFF)
+option(PDRT_WITH_MPI "Build libpdrt_mpi where MPI is found" ${PROJECT_IS_TOP_LEVEL})
+option(PDRT_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PDRT_WERROR "Treat warnings as errors" OFF)
 set(PDRT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -14,8 +16,9 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
 add_subdirectory(core)
-
 add_subdirectory(backends)
+add_subdirectory(mpi)
+include(cmake/Embedding.cmake)
 
 if(PDRT_BUILD_TOOLS)
   add_subdirectory(tools)
@@ -38,4 +41,14 @@ if(PDRT_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
-feature_summary(WHAT ENABLED_FEATURES DISABLED_FEATURES)
+# A wheel has a layout of its own.
+if(PDRT_INSTALL AND NOT SKBUILD)
+  include(cmake/Install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Packages.cmake)
+  endif()
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  feature_summary(WHAT ENABLED_FEATURES DISABLED_FEATURES)
+endif()

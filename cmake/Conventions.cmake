@@ -12,6 +12,11 @@ function(pdrt_apply_conventions target)
     C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  # A host's -ffast-math must not reach the code that promises the same bits everywhere.
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    target_compile_options(${target} PRIVATE -fno-fast-math)
+    target_link_options(${target} PRIVATE -fno-fast-math)
+  endif()
   # A contracted multiply-add would change results between processors.
   target_compile_options(${target} PRIVATE
     -ffp-contract=off -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla

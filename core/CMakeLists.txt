@@ -13,9 +13,7 @@ target_link_libraries(pdrt_dependencies INTERFACE Threads::Threads ${CMAKE_DL_LI
 target_link_libraries(pdrt_objects PRIVATE pdrt_dependencies)
 
 foreach(layer IN LISTS PDRT_LAYERS)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
+  add_subdirectory(${layer})
 endforeach()
 
 add_library(pdrt SHARED $<TARGET_OBJECTS:pdrt_objects>)

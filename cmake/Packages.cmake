@@ -1,0 +1,41 @@
+# What cpack makes: a .deb and a .tar.gz of each component. The archives share a top folder, so
+# they unpack into one tree.
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
+set(CPACK_PACKAGE_CONTACT "The pdrt maintainers" CACHE STRING "The packages' Maintainer field")
+set(CPACK_PACKAGE_FILE_NAME pdrt-${PROJECT_VERSION})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_COMPONENTS_ALL ${PDRT_COMPONENTS})
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/PerGenerator.cmake)
+set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
+
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PDRT_LIB_DIR})
+
+set(CPACK_DEBIAN_CORE_DESCRIPTION "The library, the CPU backend and the commands.")
+set(CPACK_DEBIAN_DEV_DESCRIPTION "Headers, archives, the manual, and files for CMake and pkg-config.")
+set(CPACK_DEBIAN_CUDA_DESCRIPTION "The CUDA backend. It opens NVIDIA's driver and NVRTC at run time.")
+set(CPACK_DEBIAN_HIP_DESCRIPTION "The HIP backend. It opens the HIP runtime and hipRTC at run time.")
+set(CPACK_DEBIAN_MPI_DESCRIPTION "Collectives over MPI, with their header and parallel training.")
+
+set(CPACK_DEBIAN_CORE_PACKAGE_SUGGESTS dataset-fashion-mnist)
+set(CPACK_DEBIAN_DEV_PACKAGE_RECOMMENDS "libinih-dev, libsleef-dev")
+set(CPACK_DEBIAN_MPI_PACKAGE_RECOMMENDS openmpi-bin)
+set(CPACK_DEBIAN_MPI_PACKAGE_SUGGESTS "pdrt-dev, libopenmpi-dev")
+
+foreach(component IN LISTS PDRT_COMPONENTS)
+  string(TOUPPER ${component} COMPONENT)
+  set(package ${PDRT_PACKAGE_${component}})
+  set(CPACK_DEBIAN_${COMPONENT}_PACKAGE_NAME ${package})
+  set(CPACK_ARCHIVE_${COMPONENT}_FILE_NAME ${package}-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
+  if(NOT component STREQUAL "core")
+    set(CPACK_DEBIAN_${COMPONENT}_PACKAGE_DEPENDS "pdrt (= ${PROJECT_VERSION})")
+  endif()
+endforeach()
+
+include(CPack)
