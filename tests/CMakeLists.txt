@@ -36,9 +36,7 @@ function(pdrt_add_test name)
 endfunction()
 
 # The folders that declare test backends come first.
-foreach(folder support lazy standin base plan ir plugin timeline memory device vector scope program
-               math cpu gpu tools train examples docs)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder support lazy standin base plan ir plugin timeline memory vector scope program
+               math cpu gpu tools train mpi docs)
+  add_subdirectory(${folder})
 endforeach()
