@@ -1,5 +1,5 @@
 # Short names for the CMake presets. ARGS goes to pdrt-train in `make run`.
-.PHONY: build deps run test sanitize lint format bench clean
+.PHONY: build deps run test packages test-package sanitize lint format bench clean
 
 JOBS ?= $(shell nproc)
 WERROR ?= $(if $(CI),ON,OFF)
@@ -23,6 +23,16 @@ test:
 	$(CONFIGURE) release -DPDRT_BUILD_TESTS=ON
 	cmake --build --preset release -j $(JOBS)
 	ctest --preset release -j $(JOBS)
+
+packages:
+	@scripts/packages package
+	$(CONFIGURE) release
+	cmake --build --preset release -j $(JOBS)
+	rm -rf build/release/packages
+	cpack --config build/release/CPackConfig.cmake
+
+test-package: packages
+	tests/package/run build/release
 
 sanitize:
 	@scripts/packages test
