@@ -39,7 +39,7 @@ static uint16_t add(emitter *self, pdrt_ir_instruction instruction) {
 
 /* Adds an instruction whose level follows from its arguments. */
 static uint16_t add_arithmetic(emitter *self, pdrt_ir_instruction instruction) {
-  if (self->status != PDRT_OK) return 0;
+  if (self->status != PDRT_OK || !self->instructions) return 0;
   for (unsigned i = 0; i < pdrt_ir_describe(instruction.opcode)->arity; i++) {
     uint8_t level = self->instructions[instruction.arguments[i]].level;
     if (level > instruction.level) instruction.level = level;

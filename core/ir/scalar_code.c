@@ -33,7 +33,7 @@ static double real_arithmetic(unsigned opcode, double a, double b, double c) {
     case PDRT_IR_ATAN2: return atan2(a, b);
     case PDRT_IR_POW: return pow(a, b);
     case PDRT_IR_FMA: return fma(a, b, c);
-    default: return unary[opcode](a);
+    default: return unary[opcode] ? unary[opcode](a) : NAN;
   }
   /* clang-format on */
 }

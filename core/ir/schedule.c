@@ -360,7 +360,7 @@ static pdrt_status try_output(pdrt_schedule *schedule, size_t first, bool *is_do
  * never holds more than the graph has. */
 static pdrt_status add_passes(pdrt_schedule *schedule, pdrt_value *waiting) {
   const pdrt_graph *graph = schedule->graph;
-  bool is_done[PDRT_MAX_PARAMETERS];
+  bool is_done[PDRT_MAX_PARAMETERS] = {false};
   for (size_t i = 0; i < graph->sink_count; i++) {
     is_done[i] = !pdrt_shape_size(&graph->shapes[graph->sinks[i].shape]);
   }

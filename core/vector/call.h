@@ -7,6 +7,7 @@
 
 typedef struct pdrt_argument {
   pdrt_argument_kind kind;
+  bool is_output;            /* needed only with a layout */
   const char *role;          /* for messages */
   pdrt_vector *vector;       /* or NULL for the host's memory, which has a layout */
   const pdrt_layout *layout; /* or NULL */
@@ -18,15 +19,14 @@ typedef struct pdrt_argument {
       pdrt_type type;
     } host;
   };
-  bool is_output; /* needed only with a layout */
 } pdrt_argument;
 
 #define PDRT_VECTOR_ARGUMENT(name) \
-  { PDRT_ARGUMENT_VECTOR, #name, name }
+  { PDRT_ARGUMENT_VECTOR, .role = #name, name }
 #define PDRT_SCALAR_ARGUMENT(value) \
-  { PDRT_ARGUMENT_SCALAR, #value, .scalar = (value) }
+  { PDRT_ARGUMENT_SCALAR, .role = #value, .scalar = (value) }
 #define PDRT_NEW_ARGUMENT(out) \
-  { PDRT_ARGUMENT_NEW, #out, .out_new = (out) }
+  { PDRT_ARGUMENT_NEW, .role = #out, .out_new = (out) }
 
 /* There is an argument for each of the operation's parameters. A NULL stream is the default one of
  * the vectors' device. */

@@ -15,14 +15,14 @@ static pdrt_status bind_name(const pdrt_expr *expr, const pdrt_binding *binding,
   }
   if (binding->is_scalar) {
     arguments[index] =
-        (pdrt_argument){PDRT_ARGUMENT_SCALAR, binding->name, .scalar = binding->scalar};
+        (pdrt_argument){PDRT_ARGUMENT_SCALAR, .role = binding->name, .scalar = binding->scalar};
     return PDRT_OK;
   }
   if (!binding->vector && !(binding->host_address && binding->layout)) {
     return pdrt_fail(PDRT_INVALID_ARGUMENT, "'%s' is bound to NULL", binding->name);
   }
   arguments[index] = (pdrt_argument){PDRT_ARGUMENT_VECTOR,
-                                     binding->name,
+                                     .role = binding->name,
                                      binding->vector,
                                      binding->layout,
                                      .host = {binding->host_address, binding->host_type},

@@ -110,7 +110,7 @@ pdrt_status pdrt_vector_histogram(pdrt_vector *vector, pdrt_stream *stream,
   pdrt_vector *on_device = NULL;
   pdrt_argument arguments[] = {PDRT_NEW_ARGUMENT(&on_device), PDRT_VECTOR_ARGUMENT(vector)};
   pdrt_status status = pdrt_call(&(pdrt_op){&class, 2}, arguments, stream);
-  if (status == PDRT_OK) status = pdrt_span_read(on_device->span, counts, stream);
+  if (on_device) status = pdrt_span_read(on_device->span, counts, stream);
   pdrt_float_mode mode = pdrt_float_mode_enter();
   if (status == PDRT_OK) sort_out(counts, vector->type, out_histogram);
   pdrt_float_mode_leave(mode);

@@ -186,8 +186,9 @@ pdrt_status pdrt_vector_matmul(pdrt_vector *c, pdrt_vector *a, pdrt_vector *b,
   PDRT_TRY(pdrt_options_read("pdrt_matmul_options", options, &given, sizeof given));
   pdrt_matmul_key key = pdrt_matmul_key_of(&given);
   pdrt_op op = pdrt_matmul_op(&key);
-  pdrt_argument arguments[] = {{PDRT_ARGUMENT_VECTOR, "c", c, given.c_layout, .is_output = true},
-                               {PDRT_ARGUMENT_VECTOR, "a", a, given.a_layout},
-                               {PDRT_ARGUMENT_VECTOR, "b", b, given.b_layout}};
+  pdrt_argument arguments[] = {
+      {PDRT_ARGUMENT_VECTOR, .role = "c", c, given.c_layout, .is_output = true},
+      {PDRT_ARGUMENT_VECTOR, .role = "a", a, given.a_layout},
+      {PDRT_ARGUMENT_VECTOR, .role = "b", b, given.b_layout}};
   return pdrt_call(&op, arguments, stream);
 }

@@ -11,6 +11,7 @@ typedef struct writer {
   variables names;
   model model;
   pdrt_shape grid; /* the shape that most others are cut from */
+  bool is_all_f32; /* so that many vectors overlap */
 } writer;
 
 typedef struct phrase {
@@ -69,7 +70,8 @@ static bool same_shape(pdrt_shape a, pdrt_shape b) {
 }
 
 static pdrt_type any_type(writer *self) {
-  pdrt_type type = pick(self, 3) ? (pdrt_type)pick(self, PDRT_TYPE_COUNT) : PDRT_F32;
+  pdrt_type type =
+      !self->is_all_f32 && pick(self, 3) ? (pdrt_type)pick(self, PDRT_TYPE_COUNT) : PDRT_F32;
   return type == PDRT_F64 ? self->model.default_float : type;
 }
 
@@ -228,6 +230,7 @@ static void check_case(uint64_t seed) {
   self->names.is_wild = !pick(self, 3);
   pdrt_expr_options options = {sizeof options, .numpy_types = pick(self, 2)};
   self->model.default_float = options.numpy_types ? PDRT_F64 : PDRT_F32;
+  self->is_all_f32 = !pick(self, 3);
   self->grid = any_shape(self, 1);
   const char *text = printed("# seed %" PRIu64 "\n", seed);
   for (size_t count = 1 + pick(self, 3); count--;) text = printed("%s%s", text, statement(self));

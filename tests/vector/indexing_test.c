@@ -233,10 +233,10 @@ static void bad_id_survives_a_write_with_gaps(void **state) {
   assert_fails(pdrt_vector_get(target, 1, &value), PDRT_OUT_OF_RANGE, BAD_ID);
 }
 
-static void bad_id_is_placed_among_the_ids_whatever_the_rows(void **state) {
-  (void)state;
-  static const size_t cases[][3] = {{1, 5, 0}, {9, 5, 6}, {3000, 1, 2998}, {3000, 2, 1500}};
-  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+static void check_fault_positions(void) {
+  static const size_t cases[][3] = {
+      {1, 5, 0}, {9, 5, 6}, {3000, 1, 2998}, {3000, 2, 1500}, {100000, 1, 49000}};
+  for (size_t i = 0; i < COUNT_OF(cases) - harness_is_slow(); i++) {
     size_t count = cases[i][0];
     size_t width = cases[i][1];
     number *ids = new_numbers(count);
@@ -247,6 +247,11 @@ static void bad_id_is_placed_among_the_ids_whatever_the_rows(void **state) {
     assert_fails(pdrt_device_wait(harness_device), PDRT_OUT_OF_RANGE, "position ");
     assert_int_equal(strtoul(strstr(pdrt_last_error(), "position ") + 9, NULL, 10), cases[i][2]);
   }
+}
+
+static void first_bad_id_is_named_whatever_the_rows_and_threads(void **state) {
+  (void)state;
+  for_each_processor(check_fault_positions);
 }
 
 static void every_id_is_bad_for_an_empty_table(void **state) {
@@ -282,7 +287,7 @@ int main(void) {
       harness_test(bad_id_fails_every_kind_of_read),
       harness_test(bad_id_follows_the_data_and_nothing_else),
       harness_test(bad_id_survives_a_write_with_gaps),
-      harness_test(bad_id_is_placed_among_the_ids_whatever_the_rows),
+      harness_test(first_bad_id_is_named_whatever_the_rows_and_threads),
       harness_test(every_id_is_bad_for_an_empty_table),
       harness_test(one_hot_checks_ids_against_the_range),
   };

@@ -86,7 +86,7 @@ static void nan_and_zero_signs_decide_extremes_from_any_position(void **state) {
 }
 
 static void check_sum_tree(void) {
-  const size_t sizes[][2] = {{3, 4099}, {4099, 3},  {33, 32},
+  const size_t sizes[][2] = {{3, 4116}, {4116, 3},  {33, 32},
                              {32, 33},  {19, 8200}, {33 * 4096 + 5, 2}};
   uint64_t seed = 1;
   for (size_t i = 0; i < (harness_is_slow() ? 2 : COUNT_OF(sizes)); i++) {
@@ -108,6 +108,28 @@ static void check_sum_tree(void) {
 static void rows_columns_and_wholes_sum_along_one_tree(void **state) {
   (void)state;
   for_each_processor(check_sum_tree);
+}
+
+/* Added from first to last these give 0, and in lanes 1. */
+static void check_short_chunk(void) {
+  static const double tail[] = {0x1p53, 1, -0x1p53};
+  for (size_t zeros = 0; zeros <= 4096; zeros += 4096) {
+    size_t count = zeros + COUNT_OF(tail);
+    double sum = zeros ? 1 : 0;
+    number *values = new_numbers(count);
+    for (size_t i = 0; i < count; i++) values[i] = pdrt_real(i < zeros ? 0 : tail[i - zeros]);
+    pdrt_vector *x = new_vector(PDRT_F64, pdrt_shape_1d(count), values);
+    pdrt_layout rows = {pdrt_shape_2d(2, count), {0, 1}};
+    pdrt_layout columns = {pdrt_shape_2d(count, 2), {1, 0}};
+    check_number(reduced(x, PDRT_SUM), pdrt_real(sum), "sum");
+    assert_holds(evaluated("row_sum(x)", BINDINGS({"x", x, &rows})), sum, sum);
+    assert_holds(evaluated("col_sum(x)", BINDINGS({"x", x, &columns})), sum, sum);
+  }
+}
+
+static void short_last_chunk_still_sums_in_lanes(void **state) {
+  (void)state;
+  for_each_processor(check_short_chunk);
 }
 
 static void check_narrowing(void) {
@@ -207,6 +229,7 @@ int main(void) {
       harness_test(integer_division_is_defined_everywhere),
       harness_test(nan_and_zero_signs_decide_extremes_from_any_position),
       harness_test(rows_columns_and_wholes_sum_along_one_tree),
+      harness_test(short_last_chunk_still_sums_in_lanes),
       harness_test(narrowing_rounds_once_and_saturates),
       harness_test(only_fma_is_fused),
       harness_test(hosts_locale_and_float_mode_change_nothing),
