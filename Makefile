@@ -69,6 +69,9 @@ bench:
 	$(CONFIGURE) release -DPDRT_BUILD_BENCHMARKS=ON
 	cmake --build --preset release -j $(JOBS)
 	build/bench-env/bin/python bench/train.py
+	build/bench-env/bin/python bench/vectors.py --json build/vectors.json --chart build/vectors.svg
+	build/release/bench/overhead
+	build/bench-env/bin/python bench/sweep.py
 
 clean:
 	rm -rf build

@@ -8,3 +8,4 @@ pdrt_add_program(bench_scope scope.c)
 target_link_libraries(bench_scope PRIVATE Threads::Threads)
 set_target_properties(bench_scope PROPERTIES
   OUTPUT_NAME scope RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+include(vectors.cmake)

@@ -1,0 +1,16 @@
+# The compiled loops that pdrt is held against use all that this machine has.
+find_package(OpenMP REQUIRED COMPONENTS C)
+include(CheckCCompilerFlag)
+check_c_compiler_flag("-march=native -mprefer-vector-width=512" PDRT_HAS_NATIVE_FLAGS)
+
+add_library(bench_vectors MODULE vectors.c vectors_loops.c)
+add_executable(bench_overhead overhead.c)
+set_target_properties(bench_overhead PROPERTIES OUTPUT_NAME overhead)
+foreach(target bench_vectors bench_overhead)
+  pdrt_apply_conventions(${target})
+  target_link_libraries(${target} PRIVATE pdrt::pdrt m)
+  if(PDRT_HAS_NATIVE_FLAGS)
+    target_compile_options(${target} PRIVATE -march=native -mprefer-vector-width=512)
+  endif()
+endforeach()
+target_link_libraries(bench_vectors PRIVATE OpenMP::OpenMP_C)
