@@ -10,6 +10,7 @@
 static void close_device(pdrt_device *device) {
   if (device->stream.track) pdrt_timeline_close_track(device->stream.track, true);
   pdrt_timeline_close_context(device->timeline, &device->context);
+  pdrt_monitor_stop(&device->monitor);
   pdrt_lowering_cache_destroy(device->lowerings);
   pdrt_kernel_cache_destroy(device->kernels);
   pdrt_memory_destroy(device->memory);
@@ -34,8 +35,9 @@ static pdrt_status equip(pdrt_device *device) {
   PDRT_TRY(pdrt_lowering_cache_create(device->kernels, &device->lowerings));
   uint64_t limit =
       pdrt_settings_memory_limit(&device->runtime->settings, context->info.memory_bytes);
-  return pdrt_memory_create(device->timeline, context, limit < SIZE_MAX ? limit : SIZE_MAX,
-                            &device->memory);
+  PDRT_TRY(pdrt_memory_create(device->timeline, context, limit < SIZE_MAX ? limit : SIZE_MAX,
+                              &device->memory));
+  return pdrt_monitor_start(device);
 }
 
 /* Gives the open device that is the choice. Failing that, it publishes `fresh`, if there is one. */
@@ -125,7 +127,9 @@ pdrt_stream *pdrt_device_stream(pdrt_device *device) {
 
 pdrt_status pdrt_device_wait(pdrt_device *device) {
   PDRT_REQUIRE(device);
-  return pdrt_timeline_wait_context(device->timeline, &device->context);
+  pdrt_status status = pdrt_timeline_wait_context(device->timeline, &device->context);
+  pdrt_status caught_up = pdrt_monitor_catch_up(&device->monitor);
+  return status != PDRT_OK ? status : caught_up;
 }
 
 pdrt_status pdrt_stream_create(pdrt_device *device, pdrt_stream **out_stream) {

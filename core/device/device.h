@@ -5,6 +5,7 @@
 #include <pdrt/device.h>
 
 #include "base/host_memory.h"
+#include "device/monitor.h"
 #include "memory/buffer.h"
 #include "timeline/stream.h"
 
@@ -19,6 +20,7 @@ struct pdrt_device {
   pdrt_memory *memory;
   struct pdrt_kernel_cache *kernels;
   struct pdrt_lowering_cache *lowerings;
+  pdrt_monitor monitor;     /* guards itself */
   struct pdrt_device *next; /* among the runtime's open devices */
 };
 

@@ -69,7 +69,8 @@ static pdrt_status bind_all(pdrt_stream *stream, const pdrt_prepared *prepared,
 }
 
 pdrt_status pdrt_execute(pdrt_stream *stream, const pdrt_prepared *prepared, const pdrt_span *spans,
-                         const pdrt_scalar *scalars, const pdrt_span *scratch) {
+                         const pdrt_scalar *scalars, const pdrt_span *scratch,
+                         const pdrt_step_label *label) {
   const pdrt_lowering *lowering = &prepared->lowering;
   uint64_t values[PDRT_MAX_SCALAR_CODE];
   if (lowering->scalar_code_count) {
@@ -82,8 +83,8 @@ pdrt_status pdrt_execute(pdrt_stream *stream, const pdrt_prepared *prepared, con
   bound.claim_count = bound.temporary_count = 0;
   pdrt_status status = bind_all(stream, prepared, spans, scratch, &bound);
   if (status == PDRT_OK) {
-    pdrt_work work = {prepared->name, lowering,     bound.addresses,
-                      values,         bound.claims, bound.claim_count};
+    pdrt_work work = {prepared->name, lowering,          bound.addresses, values,
+                      bound.claims,   bound.claim_count, spans,           label};
     status = pdrt_submit(stream, &work);
   }
   for (size_t i = 0; i < bound.temporary_count; i++) pdrt_buffer_release(bound.temporaries[i]);

@@ -8,9 +8,11 @@
 
 /* `spans` and `scalars` are indexed by parameter, and only those that the lowering uses are read.
  * The spans are on the stream's device. A NULL `scratch` is allocated for the call.
+ * `label` is NULL for an immediate call.
  *
  * An input that an output would spoil is copied first. Outputs that overlap are an error. */
 pdrt_status pdrt_execute(pdrt_stream *stream, const pdrt_prepared *prepared, const pdrt_span *spans,
-                         const pdrt_scalar *scalars, const pdrt_span *scratch);
+                         const pdrt_scalar *scalars, const pdrt_span *scratch,
+                         const pdrt_step_label *label);
 
 #endif

@@ -7,15 +7,21 @@ static void destroy(pdrt_ref *ref) {
   pdrt_timeline_destroy(runtime->timeline);
   pthread_mutex_destroy(&runtime->mutex);
   pdrt_registry_destroy(runtime->registry);
+  pdrt_trace_destroy(runtime->trace);
   pdrt_settings_destroy(&runtime->settings);
   pdrt_host_free(runtime);
 }
 
 static pdrt_status start(pdrt_runtime *runtime, const pdrt_runtime_options *options) {
   PDRT_TRY(pdrt_settings_read(options->settings, options->setting_count, &runtime->settings));
-  runtime->log = pdrt_log_make(runtime->settings.log_level, options->log, options->log_user);
+  const pdrt_settings *settings = &runtime->settings;
+  bool logs_memory = settings->benchmark && !settings->log_level;
+  runtime->log = pdrt_log_make(logs_memory ? PDRT_LOG_INFO : settings->log_level, options->log,
+                               options->log_user);
   PDRT_TRY(pdrt_timeline_create(&runtime->timeline));
-  return pdrt_registry_create(&runtime->settings, &runtime->log, &runtime->registry);
+  PDRT_TRY(pdrt_registry_create(settings, &runtime->log, &runtime->registry));
+  if (!settings->trace) return PDRT_OK;
+  return pdrt_trace_create(settings->trace, &runtime->log, &runtime->trace);
 }
 
 pdrt_status pdrt_runtime_create(const pdrt_runtime_options *options, pdrt_runtime **out_runtime) {

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/ref.h"
 #include "base/settings.h"
+#include "base/trace.h"
 #include "plugin/registry.h"
 #include "timeline/timeline.h"
 
@@ -14,6 +15,7 @@ struct pdrt_runtime {
   pdrt_ref ref;
   pdrt_settings settings;      /* constant */
   pdrt_log log;                /* constant */
+  pdrt_trace *trace;           /* guards itself; NULL without PDRT_TRACE */
   pdrt_registry *registry;     /* guards itself */
   pdrt_timeline *timeline;     /* guards itself */
   pthread_mutex_t mutex;       /* guards `devices`; no other lock is taken under it */

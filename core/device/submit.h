@@ -2,6 +2,7 @@
 #ifndef PDRT_DEVICE_SUBMIT_H
 #define PDRT_DEVICE_SUBMIT_H
 
+#include "device/span.h"
 #include "ir/lowering.h"
 #include "timeline/stream.h"
 #include "timeline/ticket.h"
@@ -14,6 +15,8 @@ typedef struct pdrt_work {
   const uint64_t *scalars; /* the values of its scalar code */
   const pdrt_claim *claims;
   size_t claim_count;
+  const pdrt_span *spans;       /* by parameter; NULL for a plain copy */
+  const pdrt_step_label *label; /* NULL for an immediate call */
 } pdrt_work;
 
 /* Orders the work after all that conflicts with its claims, and queues it. */

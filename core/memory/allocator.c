@@ -38,6 +38,8 @@ void pdrt_memory_destroy(pdrt_memory *memory) {
 void pdrt_memory_observe(pdrt_memory *memory, pdrt_memory_observer observer) {
   pdrt_latch_lock(&memory->device.latch);
   memory->device.observer = observer;
+  const pdrt_memory_statistics *counts = &memory->device.counts;
+  if (observer.changed) observer.changed(observer.user, counts->live, counts->reserved);
   pdrt_latch_unlock(&memory->device.latch);
 }
 

@@ -56,7 +56,8 @@ typedef struct pdrt_memory_observer {
   void *user;
 } pdrt_memory_observer;
 
-/* Replaces the observer; zeros are none. Once this returns, the old one is not running. */
+/* Replaces the observer, and tells the new one the present figures; zeros are none. Once this
+ * returns, the old one is not running. */
 void pdrt_memory_observe(pdrt_memory *memory, pdrt_memory_observer observer);
 
 #endif

@@ -117,7 +117,7 @@ struct pdrt_program {
   struct pdrt_name_entry *names;
   uint64_t revision; /* counts changes */
 
-  /* Guards the rest. No other lock is taken under it. */
+  /* Guards the rest, which a dry run does not share. No other lock is taken under it. */
   pthread_mutex_t mutex;
   pdrt_generator generator;
   struct pdrt_instance *instances[PDRT_MAX_INSTANCES]; /* most recently used first */

@@ -9,6 +9,7 @@
 #include "device/execute.h"
 #include "ir/scalar_code.h"
 #include "program/arena_plan.h"
+#include "program/label.h"
 #include "program/sequences.h"
 #include "vector/pool.h"
 
@@ -113,7 +114,8 @@ static pdrt_status check_steps(const run *self) {
   return PDRT_OK;
 }
 
-static pdrt_status execute(const run *self, size_t index, const pdrt_span *spans) {
+static pdrt_status execute(const run *self, size_t index, const pdrt_span *spans,
+                           const pdrt_step_label *label) {
   pdrt_scalar scalars[PDRT_MAX_PARAMETERS];
   bind_scalars(self, index, scalars);
   size_t scratch_bytes = self->plan ? pdrt_instance_scratch(self->instance, index) : 0;
@@ -121,36 +123,52 @@ static pdrt_status execute(const run *self, size_t index, const pdrt_span *spans
   if (scratch_bytes)
     scratch = arena_span(self, self->program->variable_count + index, scratch_bytes);
   return pdrt_execute(self->stream, self->instance->steps[index].prepared, spans, scalars,
-                      scratch_bytes ? &scratch : NULL);
+                      scratch_bytes ? &scratch : NULL, label);
 }
 
-static pdrt_status pool(const run *self, size_t index, pdrt_span *spans) {
+static pdrt_status pool(const run *self, size_t index, pdrt_span *spans,
+                        const pdrt_step_label *label) {
   const pdrt_step *step = &self->program->steps[index];
   const pdrt_vector *sequences = self->arguments->vectors[step->links[PDRT_POOL_SEQUENCES].index];
   pdrt_vector *offsets;
   PDRT_TRY(pdrt_pool_offsets(sequences, step->sequences.level, self->stream, &offsets));
   spans[PDRT_POOL_SEQUENCES] = offsets->span;
-  pdrt_status status = execute(self, index, spans);
+  pdrt_status status = execute(self, index, spans, label);
   pdrt_vector_release(offsets);
   return status;
 }
 
-static pdrt_status call_host(const run *self, const pdrt_step *step, const pdrt_span *spans) {
+static pdrt_status call_host(const run *self, const pdrt_step *step, const pdrt_span *spans,
+                             const pdrt_step_label *label) {
+  uint64_t bytes = 0;
   pdrt_host_operand operands[PDRT_MAX_PARAMETERS];
   pdrt_claim claims[PDRT_MAX_PARAMETERS];
   for (size_t i = 0; i < step->link_count; i++) {
     const pdrt_instance_variable *form = &self->instance->variables[step->links[i].index];
     operands[i] = (pdrt_host_operand){spans[i].address, form->type, form->shape};
     claims[i] = pdrt_span_claim(&spans[i], true, i >= step->host.read_count);
+    bytes += spans[i].bytes;
   }
   void *native = NULL;
   if (self->stream->context->table.stream_export)
     PDRT_TRY(pdrt_stream_export(self->stream, &native));
+  pdrt_monitor *monitor = &self->program->device->monitor;
+  pdrt_track *track = self->stream->track;
+  pdrt_operation_cost operation = pdrt_monitor_describe("host", label, bytes);
+  pdrt_lap *lap = NULL;
+  bool is_on_host = track->is_inline || !self->stream->context->table.stream_export;
+
   PDRT_TRY(pdrt_bracket_enter(self->stream, claims, step->link_count));
-  pdrt_status status =
-      step->host.function(step->host.user, native, operands, operands + step->host.read_count);
+  pdrt_status status = label ? pdrt_monitor_begin(monitor, track, is_on_host, &lap) : PDRT_OK;
+  if (status == PDRT_OK) {
+    status =
+        step->host.function(step->host.user, native, operands, operands + step->host.read_count);
+  }
+  status = pdrt_monitor_end(monitor, lap, &operation, status);
   pdrt_status left = pdrt_bracket_leave(self->stream, claims, step->link_count);
-  return status != PDRT_OK ? status : left;
+  PDRT_TRY(status);
+  PDRT_TRY(left);
+  return pdrt_monitor_benchmark(monitor, track, &operation);
 }
 
 static pdrt_status collect_dead(run *self, size_t index) {
@@ -181,12 +199,17 @@ static pdrt_status run_step(run *self, size_t index) {
     spans[i] = span_of(self, link.index);
   }
 
+  pdrt_step_label text;
+  const pdrt_step_label *label = pdrt_monitor_is_on(&program->device->monitor)
+                                     ? pdrt_step_label_write(program, self->instance, index, &text)
+                                     : NULL;
   if (step->kind == PDRT_STEP_HOST) {
-    PDRT_TRY(call_host(self, step, spans));
+    PDRT_TRY(call_host(self, step, spans, label));
   } else if (step->kind == PDRT_STEP_BODY) {
     PDRT_TRY(pdrt_body_run(self->arguments, self->instance, step, spans, self->stream));
   } else {
-    PDRT_TRY(step->kind == PDRT_STEP_POOL ? pool(self, index, spans) : execute(self, index, spans));
+    PDRT_TRY(step->kind == PDRT_STEP_POOL ? pool(self, index, spans, label)
+                                          : execute(self, index, spans, label));
   }
   return program->collector ? collect_dead(self, index) : PDRT_OK;
 }

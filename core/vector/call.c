@@ -150,7 +150,7 @@ static pdrt_status execute_with_new_outputs(call *self, const pdrt_prepared *pre
     }
   }
   if (status == PDRT_OK)
-    status = pdrt_execute(self->stream, prepared, self->spans, self->scalars, NULL);
+    status = pdrt_execute(self->stream, prepared, self->spans, self->scalars, NULL, NULL);
   for (size_t i = 0; i < count; i++) {
     if (status != PDRT_OK) {
       pdrt_vector_release(made[i]);
@@ -169,9 +169,9 @@ pdrt_status pdrt_call(const pdrt_op *op, const pdrt_argument *arguments, pdrt_st
   pdrt_prepared *prepared;
   PDRT_TRY(pdrt_prepare(pdrt_context_device(self.stream->context)->lowerings, op, self.forms,
                         &prepared));
-  pdrt_status status = self.has_new_output
-                           ? execute_with_new_outputs(&self, prepared, arguments)
-                           : pdrt_execute(self.stream, prepared, self.spans, self.scalars, NULL);
+  pdrt_status status = self.has_new_output ? execute_with_new_outputs(&self, prepared, arguments)
+                                           : pdrt_execute(self.stream, prepared, self.spans,
+                                                          self.scalars, NULL, NULL);
   pdrt_prepared_release(prepared);
   return status;
 }

@@ -11,7 +11,7 @@
 const char *const memory_mode_names[] = {
     [PDRT_MODE_PLAN] = "plan", [PDRT_MODE_COLLECT] = "collect", [PDRT_MODE_KEEP] = "keep"};
 
-enum { DATA = 256, EPOCHS, STEPS, BATCH, SEED, MEMORY, JSON };
+enum { DATA = 256, EPOCHS, STEPS, BATCH, SEED, MEMORY, PROFILE, JSON };
 
 static const struct argp_option table[] = {
     {"data", DATA, "DIR", 0, "The folder of the IDX files (default: " DEFAULT_DATA ")"},
@@ -20,6 +20,7 @@ static const struct argp_option table[] = {
     {"batch", BATCH, "N", 0, "Examples in a batch (default: 64)"},
     {"seed", SEED, "N", 0, "For the first weights and the shuffles (default: 0)"},
     {"memory", MEMORY, "MODE", 0, "plan (the default), collect or keep"},
+    {"profile", PROFILE, NULL, 0, "Print what each operation cost (with --json, to stderr)"},
     {"json", JSON, NULL, 0, "Print the result as JSON"},
     {0}};
 
@@ -52,6 +53,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
     case BATCH: result->batch = parse_count(state, "batch", text, 1, INT32_MAX); break;
     case SEED: result->seed = parse_count(state, "seed", text, 0, UINT64_MAX); break;
     case MEMORY: result->memory = parse_mode(state, text); break;
+    case PROFILE: result->profile = true; break;
     case JSON: result->json = true; break;
     default: return ARGP_ERR_UNKNOWN;
   }

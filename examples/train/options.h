@@ -12,7 +12,7 @@ typedef struct options {
   uint64_t batch;
   uint64_t seed;
   pdrt_memory_mode memory;
-  bool json;
+  bool json, profile;
 } options;
 
 extern const char *const memory_mode_names[3];

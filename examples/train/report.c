@@ -35,6 +35,11 @@ static void print_text(const session *self, const result *outcome) {
 
 pdrt_status report_result(const session *self, const result *outcome) {
   (self->options.json ? print_json : print_text)(self, outcome);
+  if (self->profiler) {
+    char table[8192];
+    PDRT_TRY(pdrt_profiler_format(self->profiler, table, sizeof table, NULL));
+    fprintf(self->options.json ? stderr : stdout, "\n%s", table);
+  }
   return fflush(stdout) == 0 ? PDRT_OK : pdrt_fail(PDRT_IO_ERROR, "cannot write the result");
 }
 

@@ -129,11 +129,14 @@ pdrt_status session_open(session *self) {
   PDRT_TRY(pdrt_program_create(self->device, &mode, &self->training));
   PDRT_TRY(pdrt_program_create(self->device, &mode, &self->test));
   PDRT_TRY(network_record_test(self->test));
+  if (self->options.profile) PDRT_TRY(pdrt_profiler_create(self->device, NULL, &self->profiler));
   return use_dataset(self, &self->train_set);
 }
 
 pdrt_status session_run(session *self, step_function *take_step, result *outcome) {
+  if (self->profiler) PDRT_TRY(pdrt_profiler_start(self->profiler));
   PDRT_TRY(train(self, take_step, outcome));
+  if (self->profiler) PDRT_TRY(pdrt_profiler_pause(self->profiler));
   pdrt_memory_statistics memory = {sizeof memory};
   PDRT_TRY(pdrt_allocator_statistics(self->device, PDRT_MEMORY_DEVICE, &memory));
   outcome->peak_bytes =
@@ -149,6 +152,7 @@ void session_close(session *self) {
   pdrt_vector_release(self->order);
   pdrt_program_release(self->training);
   pdrt_program_release(self->test);
+  pdrt_profiler_release(self->profiler);
   pdrt_scope_release(self->scope);
   pdrt_device_release(self->device);
 }

@@ -11,6 +11,7 @@ typedef struct session {
   pdrt_device *device;
   pdrt_scope *scope;
   pdrt_program *training, *test;
+  pdrt_profiler *profiler; /* with --profile */
   pdrt_generator generator;
   dataset train_set, test_set;
   pdrt_vector *order; /* of the examples in use */

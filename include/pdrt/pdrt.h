@@ -17,6 +17,7 @@
 #include <pdrt/packing.h>
 #include <pdrt/plan.h>
 #include <pdrt/plan_variable.h>
+#include <pdrt/profiler.h>
 #include <pdrt/program.h>
 #include <pdrt/random.h>
 #include <pdrt/reuse_pool.h>

@@ -29,7 +29,7 @@ typedef struct pdrt_runtime_options {
 } pdrt_runtime_options;
 
 /* Reads the settings and plugins.conf, but loads no plugin. Fails for an unknown or bad setting,
- * and for a plugins.conf that does not parse. */
+ * for a plugins.conf that does not parse, and for a PDRT_TRACE that cannot be written. */
 PDRT_API pdrt_status pdrt_runtime_create(const pdrt_runtime_options *options,
                                          pdrt_runtime **out_runtime);
 PDRT_API void pdrt_runtime_retain(pdrt_runtime *runtime);

@@ -265,7 +265,7 @@ static void an_observer_hears_of_each_change(void **state) {
   assert_ok(pdrt_allocator_trim(device));
   pdrt_memory_observe(device->memory, (pdrt_memory_observer){0});
   assert_ok(try_to_allocate(MIB, NULL));
-  assert_string_equal(changes, "0/4 4/4 0/4 0/0 ");
+  assert_string_equal(changes, "0/0 0/4 4/4 0/4 0/0 ");
 }
 
 int main(void) {
