@@ -5,3 +5,5 @@ endforeach()
 pdrt_add_test(program_failure SOURCES failure_test.c LIBRARIES pdrt_lazy_control)
 set_tests_properties(program_failure PROPERTIES ENVIRONMENT
                      "PDRT_BACKEND=lazy;PDRT_PLUGINS_CONF=${PROJECT_BINARY_DIR}/tests/plugins.conf")
+
+include(profile.cmake)
