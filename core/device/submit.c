@@ -86,9 +86,10 @@ static uint64_t bytes_moved(const pdrt_work *work) {
   return bytes;
 }
 
-/* Ends the ticket. */
-static pdrt_status queue_watched(const pdrt_context *context, const pdrt_ticket *ticket,
-                                 const pdrt_work *work) {
+/* Ends the ticket. It is kept out of line for the sake of work that nobody watches. */
+__attribute__((noinline)) static pdrt_status queue_watched(const pdrt_context *context,
+                                                           const pdrt_ticket *ticket,
+                                                           const pdrt_work *work) {
   pdrt_monitor *monitor = &pdrt_context_device(context)->monitor;
   pdrt_operation_cost operation = pdrt_monitor_describe(work->name, work->label, bytes_moved(work));
   pdrt_lap *lap;

@@ -245,6 +245,28 @@ static void steps_are_told_apart_by_position_kind_and_outputs(void **state) {
   assert_mentions(table, " ms elapsed\n");
 }
 
+static pdrt_status sleep_and_note(void *user, void *native_stream, const pdrt_host_operand *reads,
+                                  const pdrt_host_operand *writes) {
+  double start = now_in_milliseconds();
+  nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+  *(double *)user = native_stream ? 0 : now_in_milliseconds() - start;
+  return do_nothing(user, native_stream, reads, writes);
+}
+
+static void the_operations_of_a_stream_lie_within_the_elapsed_time(void **state) {
+  (void)state;
+  double on_the_host = 0;
+  put_bytes(scope, "x", PDRT_MEMORY_DEVICE, 64);
+  assert_ok(pdrt_program_host(program, sleep_and_note, &on_the_host, NULL, NULL));
+  assert_ok(pdrt_profiler_start(profiler));
+  assert_ok(pdrt_program_run(program, scope, NULL, 0, stream_a));
+  for (int i = 0; i < 100; i++) assert_ok(pdrt_vector_zero(found("x"), stream_a));
+  assert_ok(pdrt_profiler_pause(profiler));
+  double host = assert_operation(1, "host", "", 1, 0).milliseconds;
+  double fills = assert_operation(0, "fill", "", 100, 6400).milliseconds;
+  assert_true(host >= on_the_host && host + fills <= cost().milliseconds);
+}
+
 static void a_long_list_of_outputs_is_cut_between_characters(void **state) {
   (void)state;
   char name[202] = "x";
@@ -294,6 +316,7 @@ int main(void) {
       profile_test(a_reset_forgets_and_a_running_profiler_goes_on),
       profile_test(immediate_calls_are_counted_by_kind_while_it_runs),
       profile_test(steps_are_told_apart_by_position_kind_and_outputs),
+      profile_test(the_operations_of_a_stream_lie_within_the_elapsed_time),
       profile_test(a_long_list_of_outputs_is_cut_between_characters),
       profile_test(a_profiler_misses_nothing_while_other_threads_start_theirs),
   };

@@ -14,3 +14,6 @@ target_include_directories(test_vector_random SYSTEM PRIVATE ${RANDOM123_INCLUDE
 pdrt_add_test(vector_large SOURCES large_test.c LIBRARIES test_harness)
 
 include(values.cmake)
+
+pdrt_add_test(vector_threads SOURCES threads_test.c)
+add_dependencies(test_vector_threads pdrt_cpu)
