@@ -147,7 +147,7 @@ static pdrt_status call_host(const run *self, const pdrt_step *step, const pdrt_
     const pdrt_instance_variable *form = &self->instance->variables[step->links[i].index];
     operands[i] = (pdrt_host_operand){spans[i].address, form->type, form->shape};
     claims[i] = pdrt_span_claim(&spans[i], true, i >= step->host.read_count);
-    bytes += spans[i].bytes;
+    bytes += form->bytes;
   }
   void *native = NULL;
   if (self->stream->context->table.stream_export)
