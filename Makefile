@@ -49,7 +49,7 @@ build/%-env/ready: %/requirements.txt
 lint:
 	@scripts/packages lint
 	@$(MAKE) --no-print-directory build/scripts-env/ready
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	python3 scripts/check_layers.py
 	build/scripts-env/bin/ruff check
 	build/scripts-env/bin/ruff format --check
@@ -60,7 +60,7 @@ lint:
 
 format:
 	@$(MAKE) --no-print-directory build/scripts-env/ready
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 	build/scripts-env/bin/ruff format
 
 bench:
