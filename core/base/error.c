@@ -1,8 +1,8 @@
 #include "base/error.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
+
+#include "base/text.h"
 
 /* No tagged struct comes near this size, so a larger tag is uninitialised memory. */
 enum { MAX_STRUCT_SIZE = 4096 };
@@ -21,10 +21,11 @@ const char *pdrt_last_error(void) {
 }
 
 pdrt_status(pdrt_fail)(pdrt_status status, const char *format, ...) {
-  char message[PDRT_ERROR_CAPACITY] = "";
+  char message[PDRT_ERROR_CAPACITY];
+  pdrt_text text = pdrt_text_start(message, sizeof message);
   va_list arguments;
   va_start(arguments, format);
-  if (format) vsnprintf(message, sizeof message, format, arguments);
+  if (format) pdrt_text_print_list(&text, format, arguments);
   va_end(arguments);
   memcpy(last_error, message, strlen(message) + 1);
   return status;

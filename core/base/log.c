@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 const char *pdrt_log_level_name(pdrt_log_level level) {
   static const char *const names[] = {[PDRT_LOG_OFF] = "off",
@@ -27,7 +28,8 @@ void pdrt_log_write_list(const pdrt_log *log, pdrt_log_level level, const char *
                          va_list arguments) {
   if (!pdrt_log_wants(log, level)) return;
   char message[PDRT_ERROR_CAPACITY];
-  vsnprintf(message, sizeof message, format, arguments);
+  pdrt_text text = pdrt_text_start(message, sizeof message);
+  pdrt_text_print_list(&text, format, arguments);
   /* The sink may call pdrt and fail. */
   char error[PDRT_ERROR_CAPACITY];
   snprintf(error, sizeof error, "%s", pdrt_last_error());

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "base/host_memory.h"
 
 #define OPENING "["
@@ -30,6 +31,7 @@ struct pdrt_trace {
   char path[PATH_MAX + 16];
   int file;
   pid_t process;
+  pdrt_fork_guard fork_guard;
 
   /* Guards the rest. */
   pthread_mutex_t mutex;
@@ -179,7 +181,7 @@ pdrt_status pdrt_trace_create(const char *path, const pdrt_log *log, pdrt_trace 
   trace->log = log;
   trace->process = getpid();
   trace->closing_offset = strlen(OPENING);
-  pthread_mutex_init(&trace->mutex, NULL);
+  pdrt_fork_guard_init(&trace->fork_guard, &trace->mutex, PDRT_LOCK_LEAF, NULL);
   pdrt_status status = start_file(trace, path);
   if (status != PDRT_OK) {
     pdrt_trace_destroy(trace);
@@ -213,7 +215,7 @@ void pdrt_trace_destroy(pdrt_trace *trace) {
     if (trace->process == getpid()) flock(trace->file, LOCK_UN);
     close(trace->file);
   }
-  pthread_mutex_destroy(&trace->mutex);
+  pdrt_fork_guard_destroy(&trace->fork_guard);
   pdrt_host_free(trace);
 }
 

@@ -2,6 +2,7 @@
 
 #include <utlist.h>
 
+#include "base/fork.h"
 #include "base/hash_table.h"
 #include "timeline/record.h"
 #include "timeline/stream.h"
@@ -20,6 +21,7 @@ typedef struct entry {
 struct pdrt_kernel_cache {
   pdrt_timeline *timeline;
   const pdrt_context *context;
+  pdrt_fork_guard fork_guard;
 
   /* Guards the rest. It is taken before a track's mutex, and not held while compiling. */
   pthread_mutex_t mutex;
@@ -36,7 +38,7 @@ pdrt_status pdrt_kernel_cache_create(pdrt_timeline *timeline, const pdrt_context
   if (!cache) return PDRT_OUT_OF_HOST_MEMORY;
   cache->timeline = timeline;
   cache->context = context;
-  pthread_mutex_init(&cache->mutex, NULL);
+  pdrt_fork_guard_init(&cache->fork_guard, &cache->mutex, PDRT_LOCK_CACHE, NULL);
   *out_cache = cache;
   return PDRT_OK;
 }
@@ -56,7 +58,7 @@ void pdrt_kernel_cache_destroy(pdrt_kernel_cache *cache) {
   free_entries(cache, cache->idle);
   free_entries(cache, cache->leaving);
   pdrt_record_clear(&cache->leaving_work);
-  pthread_mutex_destroy(&cache->mutex);
+  pdrt_fork_guard_destroy(&cache->fork_guard);
   pdrt_host_free(cache);
 }
 

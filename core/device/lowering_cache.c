@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/fork.h"
 #include "base/host_memory.h"
 
 enum { SET_COUNT = 128, WAYS = 4, MAX_SIGNATURE = PDRT_MAX_PARAMETERS * (1 + 2 * PDRT_MAX_RANK) };
@@ -25,6 +26,7 @@ typedef struct entry {
 
 struct pdrt_lowering_cache {
   pdrt_kernel_cache *kernels;
+  pdrt_fork_guard fork_guard;
   pthread_mutex_t mutex;        /* guards `sets`; no other lock is taken under it */
   entry *sets[SET_COUNT][WAYS]; /* each held, and most recently used first */
 };
@@ -34,7 +36,7 @@ pdrt_status pdrt_lowering_cache_create(pdrt_kernel_cache *kernels,
   pdrt_lowering_cache *cache = PDRT_NEW(pdrt_lowering_cache);
   if (!cache) return PDRT_OUT_OF_HOST_MEMORY;
   cache->kernels = kernels;
-  pthread_mutex_init(&cache->mutex, NULL);
+  pdrt_fork_guard_init(&cache->fork_guard, &cache->mutex, PDRT_LOCK_LEAF, NULL);
   *out_cache = cache;
   return PDRT_OK;
 }
@@ -48,7 +50,7 @@ void pdrt_lowering_cache_destroy(pdrt_lowering_cache *cache) {
   for (size_t set = 0; set < SET_COUNT; set++) {
     for (size_t way = 0; way < WAYS; way++) release(cache->sets[set][way]);
   }
-  pthread_mutex_destroy(&cache->mutex);
+  pdrt_fork_guard_destroy(&cache->fork_guard);
   pdrt_host_free(cache);
 }
 

@@ -57,8 +57,9 @@ static pdrt_status start_tracing(pdrt_monitor *monitor, pdrt_trace *trace) {
 pdrt_status pdrt_monitor_start(pdrt_device *device) {
   pdrt_monitor *monitor = &device->monitor;
   const pdrt_runtime *runtime = device->runtime;
-  pthread_mutex_init(&monitor->mutex, NULL);
-  pthread_mutex_init(&monitor->tallies_mutex, NULL);
+  pdrt_fork_guard_init(&monitor->fork_guard, &monitor->mutex, PDRT_LOCK_MONITOR, NULL);
+  pdrt_fork_guard_init(&monitor->tallies_fork_guard, &monitor->tallies_mutex, PDRT_LOCK_TALLIES,
+                       NULL);
   monitor->memory = device->memory;
   monitor->default_track = device->stream.track;
   monitor->stopwatch.context = &device->context;
@@ -72,8 +73,8 @@ void pdrt_monitor_stop(pdrt_monitor *monitor) {
   (void)pdrt_monitor_catch_up(monitor);
   pdrt_memory_observe(monitor->memory, (pdrt_memory_observer){0});
   pdrt_stopwatch_destroy(&monitor->stopwatch);
-  pthread_mutex_destroy(&monitor->tallies_mutex);
-  pthread_mutex_destroy(&monitor->mutex);
+  pdrt_fork_guard_destroy(&monitor->tallies_fork_guard);
+  pdrt_fork_guard_destroy(&monitor->fork_guard);
 }
 
 size_t pdrt_monitor_attach(pdrt_monitor *monitor, pdrt_tally *tally) {

@@ -4,6 +4,7 @@
 #ifndef PDRT_DEVICE_MONITOR_H
 #define PDRT_DEVICE_MONITOR_H
 
+#include "base/fork.h"
 #include "base/trace.h"
 #include "device/stopwatch.h"
 #include "device/tally.h"
@@ -19,6 +20,7 @@ typedef struct pdrt_monitor {
   pdrt_trace *trace; /* or NULL */
   uint32_t trace_group;
   const pdrt_log *benchmark_log; /* or NULL */
+  pdrt_fork_guard fork_guard, tallies_fork_guard;
 
   /* Guards the stopwatch, and is held while tallies come and go. */
   pthread_mutex_t mutex;

@@ -5,7 +5,7 @@
 static void destroy(pdrt_ref *ref) {
   pdrt_runtime *runtime = PDRT_CONTAINER_OF(ref, pdrt_runtime, ref);
   pdrt_timeline_destroy(runtime->timeline);
-  pthread_mutex_destroy(&runtime->mutex);
+  pdrt_fork_guard_destroy(&runtime->fork_guard);
   pdrt_registry_destroy(runtime->registry);
   pdrt_trace_destroy(runtime->trace);
   pdrt_settings_destroy(&runtime->settings);
@@ -31,7 +31,7 @@ pdrt_status pdrt_runtime_create(const pdrt_runtime_options *options, pdrt_runtim
   pdrt_runtime *runtime = PDRT_NEW(pdrt_runtime);
   if (!runtime) return PDRT_OUT_OF_HOST_MEMORY;
   pdrt_ref_init(&runtime->ref, destroy);
-  pthread_mutex_init(&runtime->mutex, NULL);
+  pdrt_fork_guard_init(&runtime->fork_guard, &runtime->mutex, PDRT_LOCK_LEAF, NULL);
   pdrt_status status = start(runtime, &given);
   if (status != PDRT_OK) {
     destroy(&runtime->ref);

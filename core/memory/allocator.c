@@ -15,7 +15,7 @@ pdrt_status pdrt_memory_create(pdrt_timeline *timeline, const pdrt_context *cont
   if (!memory) return PDRT_OUT_OF_HOST_MEMORY;
   pdrt_heap_init(&memory->device, timeline, context, PDRT_MEMORY_DEVICE, limit);
   pdrt_heap_init(&memory->pinned, timeline, context, PDRT_MEMORY_PINNED, SIZE_MAX);
-  pthread_mutex_init(&memory->reclaimers_mutex, NULL);
+  pdrt_fork_guard_init(&memory->fork_guard, &memory->reclaimers_mutex, PDRT_LOCK_LEAF, NULL);
   *out_memory = memory;
   return PDRT_OK;
 }
@@ -31,7 +31,7 @@ void pdrt_memory_destroy(pdrt_memory *memory) {
   if (!memory) return;
   close_heap(&memory->device);
   close_heap(&memory->pinned);
-  pthread_mutex_destroy(&memory->reclaimers_mutex);
+  pdrt_fork_guard_destroy(&memory->fork_guard);
   pdrt_host_free(memory);
 }
 

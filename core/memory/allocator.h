@@ -5,6 +5,7 @@
 #ifndef PDRT_MEMORY_ALLOCATOR_H
 #define PDRT_MEMORY_ALLOCATOR_H
 
+#include "base/fork.h"
 #include "memory/heap.h"
 
 /* Something that holds memory which it can let go when there is no other room. */
@@ -21,6 +22,7 @@ typedef struct pdrt_reclaimer {
 struct pdrt_memory {
   pdrt_heap device;
   pdrt_heap pinned; /* stays empty where the host can address device memory */
+  pdrt_fork_guard fork_guard;
 
   /* Guards the rest. No other lock is taken under it. */
   pthread_mutex_t reclaimers_mutex;

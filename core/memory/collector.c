@@ -2,6 +2,7 @@
  * batch's job, a wait, or an allocation that needs the room. So nobody depends on the completion
  * thread, and a slow release function holds up only its own object. */
 #include "memory/collector.h"
+#include "base/fork.h"
 
 #include <time.h>
 #include <utlist.h>
@@ -48,6 +49,7 @@ struct pdrt_collector {
   pdrt_track *track; /* of `stream` */
   pdrt_collector_mode mode;
   int64_t threshold;
+  pdrt_fork_guard fork_guard;
 
   /* Guards the rest. No other lock is taken under it. */
   pthread_mutex_t mutex;
@@ -236,12 +238,25 @@ static bool reclaim(pdrt_reclaimer *reclaimer) {
 
 /* ---- The handle ---- */
 
+/* What other threads were releasing counts as released in the child, where they never finish. */
+static void survive_fork(pdrt_fork_guard *guard, pdrt_fork_stage stage) {
+  if (stage != PDRT_FORKED_CHILD) return;
+  pdrt_collector *collector = PDRT_CONTAINER_OF(guard, pdrt_collector, fork_guard);
+  pthread_cond_init(&collector->batch_released, NULL);
+  collector->sleepers = 0;
+  for (batch *held = collector->waiting, *next; held && !open_releases; held = next) {
+    next = held->next;
+    held->released = held->claimed;
+    if (held->released >= held->count) count_as_released(collector, held);
+  }
+}
+
 static void free_struct(pdrt_ref *ref) {
   pdrt_collector *collector = PDRT_CONTAINER_OF(ref, pdrt_collector, struct_ref);
   free_batch(collector->gathering);
   pdrt_identity_set_destroy(&collector->identities);
   pthread_cond_destroy(&collector->batch_released);
-  pthread_mutex_destroy(&collector->mutex);
+  pdrt_fork_guard_destroy(&collector->fork_guard);
   pdrt_host_free(collector);
 }
 
@@ -276,7 +291,7 @@ pdrt_status pdrt_collector_open(pdrt_memory *memory, pdrt_stream *stream, pdrt_c
   collector->track = stream->track;
   collector->mode = mode;
   collector->threshold = threshold;
-  pthread_mutex_init(&collector->mutex, NULL);
+  pdrt_fork_guard_init(&collector->fork_guard, &collector->mutex, PDRT_LOCK_LEAF, survive_fork);
   pthread_cond_init(&collector->batch_released, NULL);
   pdrt_stream_retain(stream);
   pdrt_memory_add_reclaimer(memory, &collector->reclaimer);

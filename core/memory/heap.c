@@ -6,6 +6,16 @@
 
 enum { LEAST_PENDING_ALLOWANCE = 256, GOOD_PARTS = 16 };
 
+static void survive_fork(pdrt_fork_guard *guard, pdrt_fork_stage stage) {
+  pdrt_heap *heap = PDRT_CONTAINER_OF(guard, pdrt_heap, fork_guard);
+  if (stage == PDRT_BEFORE_FORK) {
+    pdrt_latch_lock(&heap->latch);
+    return;
+  }
+  if (stage == PDRT_FORKED_CHILD) heap->pressure = 0;
+  pdrt_latch_unlock(&heap->latch);
+}
+
 void pdrt_heap_init(pdrt_heap *heap, pdrt_timeline *timeline, const pdrt_context *context,
                     pdrt_memory_kind kind, size_t limit) {
   heap->timeline = timeline;
@@ -16,7 +26,7 @@ void pdrt_heap_init(pdrt_heap *heap, pdrt_timeline *timeline, const pdrt_context
   heap->page_bytes = has_ranges ? context->info.page_bytes : 0;
   heap->counts.limit = limit;
   heap->pending_allowance = LEAST_PENDING_ALLOWANCE;
-  pthread_mutex_init(&heap->backing_mutex, NULL);
+  pdrt_fork_guard_init(&heap->fork_guard, &heap->backing_mutex, PDRT_LOCK_CACHE, survive_fork);
 }
 
 void pdrt_heap_destroy(pdrt_heap *heap) {
@@ -25,7 +35,7 @@ void pdrt_heap_destroy(pdrt_heap *heap) {
   pdrt_host_free(heap->shelves);
   pdrt_address_table_destroy(&heap->addresses);
   pdrt_recorder_destroy(heap->recorder);
-  pthread_mutex_destroy(&heap->backing_mutex);
+  pdrt_fork_guard_destroy(&heap->fork_guard);
 }
 
 /* ---- Notes ---- */

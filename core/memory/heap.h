@@ -12,6 +12,7 @@
 #ifndef PDRT_MEMORY_HEAP_H
 #define PDRT_MEMORY_HEAP_H
 
+#include "base/fork.h"
 #include "memory/address_table.h"
 #include "memory/latch.h"
 #include "memory/recorder.h"
@@ -30,6 +31,7 @@ typedef struct pdrt_heap {
   pdrt_memory_kind kind;
   size_t alignment;
   size_t page_bytes; /* 0 without virtual ranges */
+  pdrt_fork_guard fork_guard;
 
   /* Held by the one thread that may change gaps, segments, the limit and what is reserved. */
   pthread_mutex_t backing_mutex;

@@ -104,25 +104,50 @@ static bool means_absent(int error) {
 }
 
 /* Leaves out hidden files, which editors use for their locks. */
-static int is_drop_in(const struct dirent *entry) {
+static bool is_drop_in(const struct dirent *entry) {
   const char *extension = strrchr(entry->d_name, '.');
   return entry->d_name[0] != '.' && extension && strcmp(extension, ".conf") == 0;
 }
 
-/* alphasort would follow the host's locale. */
-static int compare_names(const struct dirent **a, const struct dirent **b) {
-  return strcmp((*a)->d_name, (*b)->d_name);
+/* The names of a folder's drop-ins, in the order of their bytes. */
+typedef struct drop_ins {
+  char *names[PDRT_CONF_MAX_DROP_INS];
+  size_t count;
+} drop_ins;
+
+static pdrt_status insert_drop_in(drop_ins *list, const char *name) {
+  char *copy = pdrt_host_copy_text(name);
+  if (!copy) return PDRT_OUT_OF_HOST_MEMORY;
+  size_t place = list->count++;
+  for (; place && strcmp(list->names[place - 1], copy) > 0; place--) {
+    list->names[place] = list->names[place - 1];
+  }
+  list->names[place] = copy;
+  return PDRT_OK;
 }
 
-static pdrt_status merge_entries(merger *merge, const char *folder, struct dirent **entries,
-                                 int count) {
-  if (count > PDRT_CONF_MAX_DROP_INS) {
-    return pdrt_fail(PDRT_LIMIT_EXCEEDED, "%s has %d drop-ins, and the limit is %d", folder, count,
-                     PDRT_CONF_MAX_DROP_INS);
+static pdrt_status fail_listing(const char *folder) {
+  return pdrt_fail(PDRT_IO_ERROR, "cannot list %s: %s", folder, strerror(errno));
+}
+
+static pdrt_status read_drop_ins(DIR *directory, const char *folder, drop_ins *list) {
+  for (;;) {
+    errno = 0;
+    const struct dirent *entry = readdir(directory);
+    if (!entry) return errno ? fail_listing(folder) : PDRT_OK;
+    if (!is_drop_in(entry)) continue;
+    if (list->count == PDRT_CONF_MAX_DROP_INS) {
+      return pdrt_fail(PDRT_LIMIT_EXCEEDED, "%s has too many drop-ins: the limit is %d", folder,
+                       PDRT_CONF_MAX_DROP_INS);
+    }
+    PDRT_TRY(insert_drop_in(list, entry->d_name));
   }
-  for (int i = 0; i < count; i++) {
+}
+
+static pdrt_status merge_listed(merger *merge, const char *folder, const drop_ins *list) {
+  for (size_t i = 0; i < list->count; i++) {
     pdrt_path path;
-    PDRT_TRY(pdrt_path_print(&path, "%s/%s", folder, entries[i]->d_name));
+    PDRT_TRY(pdrt_path_print(&path, "%s/%s", folder, list->names[i]));
     PDRT_TRY(merge_file(merge, path.text));
   }
   return PDRT_OK;
@@ -131,15 +156,13 @@ static pdrt_status merge_entries(merger *merge, const char *folder, struct diren
 static pdrt_status merge_drop_ins(merger *merge) {
   pdrt_path folder;
   PDRT_TRY(pdrt_path_print(&folder, "%s.d", merge->conf->path));
-  struct dirent **entries;
-  int count = scandir(folder.text, &entries, is_drop_in, compare_names);
-  if (count < 0) {
-    if (means_absent(errno)) return PDRT_OK;
-    return pdrt_fail(PDRT_IO_ERROR, "cannot list %s: %s", folder.text, strerror(errno));
-  }
-  pdrt_status status = merge_entries(merge, folder.text, entries, count);
-  for (int i = 0; i < count; i++) free(entries[i]);
-  free(entries);
+  DIR *directory = opendir(folder.text);
+  if (!directory) return means_absent(errno) ? PDRT_OK : fail_listing(folder.text);
+  drop_ins list = {0};
+  pdrt_status status = read_drop_ins(directory, folder.text, &list);
+  closedir(directory);
+  if (status == PDRT_OK) status = merge_listed(merge, folder.text, &list);
+  for (size_t i = 0; i < list.count; i++) pdrt_host_free(list.names[i]);
   return status;
 }
 

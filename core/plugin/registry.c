@@ -74,7 +74,8 @@ pdrt_status pdrt_registry_create(const pdrt_settings *settings, const pdrt_log *
                                  pdrt_registry **out_registry) {
   pdrt_registry *registry = PDRT_NEW(pdrt_registry);
   if (!registry) return PDRT_OUT_OF_HOST_MEMORY;
-  *registry = (pdrt_registry){.settings = settings, .log = log, .mutex = PTHREAD_MUTEX_INITIALIZER};
+  *registry = (pdrt_registry){.settings = settings, .log = log};
+  pdrt_fork_guard_init(&registry->fork_guard, &registry->mutex, PDRT_LOCK_LEAF, NULL);
   pdrt_status status = add_configured(registry);
   if (status != PDRT_OK) {
     pdrt_registry_destroy(registry);
@@ -94,7 +95,7 @@ void pdrt_registry_destroy(pdrt_registry *registry) {
   destroy_list(&registry->ranked);
   destroy_list(&registry->replaced);
   pdrt_conf_destroy(&registry->conf);
-  pthread_mutex_destroy(&registry->mutex);
+  pdrt_fork_guard_destroy(&registry->fork_guard);
   pdrt_host_free(registry);
 }
 

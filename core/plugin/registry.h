@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "base/fork.h"
 #include "plugin/plugin.h"
 
 typedef struct pdrt_plugin_list {
@@ -16,6 +17,7 @@ typedef struct pdrt_registry {
   const pdrt_settings *settings;
   const pdrt_log *log;
   pdrt_conf conf;
+  pdrt_fork_guard fork_guard;
   pthread_mutex_t mutex;            /* guards the two lists; no other lock is taken under it */
   pdrt_plugin_list ranked;          /* by falling priority, then in order of arrival */
   pdrt_plugin_list replaced;        /* by the host's own */

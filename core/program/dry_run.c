@@ -21,15 +21,15 @@ static pdrt_status make_twin(pdrt_program *program, pdrt_program **out_twin) {
   pdrt_program *twin = PDRT_NEW(pdrt_program);
   if (!twin) return PDRT_OUT_OF_HOST_MEMORY;
   size_t start = offsetof(pdrt_program, device);
-  memcpy((char *)twin + start, (char *)program + start, offsetof(pdrt_program, mutex) - start);
-  pthread_mutex_init(&twin->mutex, NULL);
+  memcpy((char *)twin + start, (char *)program + start, offsetof(pdrt_program, fork_guard) - start);
+  pdrt_fork_guard_init(&twin->fork_guard, &twin->mutex, PDRT_LOCK_LEAF, NULL);
   *out_twin = twin;
   return pdrt_program_get_generator(program, &twin->generator);
 }
 
 static void free_twin(pdrt_program *twin) {
   pdrt_program_forget(twin);
-  pthread_mutex_destroy(&twin->mutex);
+  pdrt_fork_guard_destroy(&twin->fork_guard);
   pdrt_host_free(twin);
 }
 

@@ -3,6 +3,7 @@
 #include <pdrt/profiler.h>
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "base/text.h"
 #include "device/device.h"
 
@@ -11,6 +12,7 @@
 struct pdrt_profiler {
   pdrt_ref ref;
   pdrt_device *device; /* held */
+  pdrt_fork_guard fork_guard;
 
   /* Guards the rest, and comes before the monitor's. It is not held while the device is awaited. */
   pthread_mutex_t mutex;
@@ -48,7 +50,7 @@ static void destroy(pdrt_ref *ref) {
   pdrt_profiler *profiler = PDRT_CONTAINER_OF(ref, pdrt_profiler, ref);
   suspend(profiler);
   pdrt_tally_clear(&profiler->tally);
-  pthread_mutex_destroy(&profiler->mutex);
+  pdrt_fork_guard_destroy(&profiler->fork_guard);
   pdrt_device_release(profiler->device);
   pdrt_host_free(profiler);
 }
@@ -65,7 +67,7 @@ pdrt_status pdrt_profiler_create(pdrt_device *device, const pdrt_profiler_option
   pdrt_ref_init(&profiler->ref, destroy);
   pdrt_device_retain(device);
   profiler->device = device;
-  pthread_mutex_init(&profiler->mutex, NULL);
+  pdrt_fork_guard_init(&profiler->fork_guard, &profiler->mutex, PDRT_LOCK_VALUE, NULL);
   profiler->tally.counts_operations = !chosen.totals_only;
   *out_profiler = profiler;
   return PDRT_OK;

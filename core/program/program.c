@@ -34,7 +34,7 @@ static void destroy(pdrt_ref *ref) {
   pdrt_host_free(program->steps);
   pdrt_collector_release(program->collector);
   pdrt_device_release(program->device);
-  pthread_mutex_destroy(&program->mutex);
+  pdrt_fork_guard_destroy(&program->fork_guard);
   pdrt_host_free(program);
 }
 
@@ -51,7 +51,7 @@ pdrt_status pdrt_program_create(pdrt_device *device, const pdrt_program_options 
   pdrt_program *program = PDRT_NEW(pdrt_program);
   if (!program) return PDRT_OUT_OF_HOST_MEMORY;
   pdrt_ref_init(&program->ref, destroy);
-  pthread_mutex_init(&program->mutex, NULL);
+  pdrt_fork_guard_init(&program->fork_guard, &program->mutex, PDRT_LOCK_LEAF, NULL);
   pdrt_device_retain(device);
   program->device = device;
   program->mode = given.mode;

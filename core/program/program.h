@@ -6,6 +6,7 @@
 #include <pdrt/plan_variable.h>
 #include <pdrt/program.h>
 
+#include "base/fork.h"
 #include "device/device.h"
 #include "vector/matmul.h"
 
@@ -116,6 +117,7 @@ struct pdrt_program {
   size_t step_count, step_capacity;
   struct pdrt_name_entry *names;
   uint64_t revision; /* counts changes */
+  pdrt_fork_guard fork_guard;
 
   /* Guards the rest, which a dry run does not share. No other lock is taken under it. */
   pthread_mutex_t mutex;

@@ -8,6 +8,7 @@
 #include <pdrt/scope.h>
 #include <sys/types.h>
 
+#include "base/fork.h"
 #include "base/ref.h"
 #include "scope/table.h"
 #include "timeline/completion.h"
@@ -16,6 +17,7 @@
 typedef struct pdrt_scope_tree {
   pdrt_ref ref;
   pdrt_runtime *runtime; /* or NULL */
+  pdrt_fork_guard fork_guard;
   pthread_mutex_t mutex;
   atomic_uint_least64_t generated_names;
 } pdrt_scope_tree;
@@ -32,6 +34,7 @@ struct pdrt_scope {
   /* Changed under both mutexes, and read under either. */
   pdrt_scope *parent;
   bool is_deleted;
+  pdrt_fork_guard fork_guard;
 
   /* Guards all that follows. */
   pthread_mutex_t mutex;

@@ -8,14 +8,14 @@
 static void destroy_tree(pdrt_ref *ref) {
   pdrt_scope_tree *tree = PDRT_CONTAINER_OF(ref, pdrt_scope_tree, ref);
   pdrt_runtime *runtime = tree->runtime;
-  pthread_mutex_destroy(&tree->mutex);
+  pdrt_fork_guard_destroy(&tree->fork_guard);
   pdrt_host_free(tree);
   pdrt_runtime_release(runtime);
 }
 
 static void free_scope(pdrt_scope *scope) {
   pthread_cond_destroy(&scope->swept);
-  pthread_mutex_destroy(&scope->mutex);
+  pdrt_fork_guard_destroy(&scope->fork_guard);
   pdrt_host_free(scope);
 }
 
@@ -112,7 +112,7 @@ static pdrt_scope *new_scope(pdrt_scope_tree *tree) {
   pdrt_ref_retain(&tree->ref);
   scope->tree = tree;
   scope->sweep.run = sweep;
-  pthread_mutex_init(&scope->mutex, NULL);
+  pdrt_fork_guard_init(&scope->fork_guard, &scope->mutex, PDRT_LOCK_SCOPE, NULL);
   pthread_cond_init(&scope->swept, NULL);
   return scope;
 }
@@ -124,7 +124,7 @@ pdrt_status pdrt_scope_create(pdrt_runtime *runtime, pdrt_scope **out_scope) {
   pdrt_ref_init(&tree->ref, destroy_tree);
   pdrt_runtime_retain(runtime);
   tree->runtime = runtime;
-  pthread_mutex_init(&tree->mutex, NULL);
+  pdrt_fork_guard_init(&tree->fork_guard, &tree->mutex, PDRT_LOCK_SCOPE_TREE, NULL);
   pdrt_scope *scope = new_scope(tree);
   pdrt_ref_release(&tree->ref);
   if (!scope) return PDRT_OUT_OF_HOST_MEMORY;

@@ -7,7 +7,7 @@
 static void destroy(pdrt_ref *ref) {
   pdrt_vector_array *array = PDRT_CONTAINER_OF(ref, pdrt_vector_array, ref);
   for (size_t i = 0; i < array->size; i++) pdrt_vector_release(array->entries[i]);
-  pthread_mutex_destroy(&array->mutex);
+  pdrt_fork_guard_destroy(&array->fork_guard);
   pdrt_host_free(array->entries);
   pdrt_host_free(array);
 }
@@ -20,7 +20,7 @@ pdrt_status pdrt_vector_array_create(size_t size, pdrt_vector_array **out_array)
     return PDRT_OUT_OF_HOST_MEMORY;
   }
   pdrt_ref_init(&array->ref, destroy);
-  pthread_mutex_init(&array->mutex, NULL);
+  pdrt_fork_guard_init(&array->fork_guard, &array->mutex, PDRT_LOCK_VALUE, NULL);
   array->size = size;
   *out_array = array;
   return PDRT_OK;

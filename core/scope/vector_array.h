@@ -5,10 +5,12 @@
 #include <pdrt/vector_array.h>
 #include <pthread.h>
 
+#include "base/fork.h"
 #include "base/ref.h"
 
 struct pdrt_vector_array {
   pdrt_ref ref;
+  pdrt_fork_guard fork_guard;
   pthread_mutex_t mutex; /* guards the rest; it comes after a scope's */
   pdrt_vector **entries; /* each held, or NULL, as are all past `size` */
   size_t size, capacity;

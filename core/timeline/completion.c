@@ -2,12 +2,14 @@
 
 #include <signal.h>
 #include <string.h>
-#include <utlist.h>
 
+#include "base/fork.h"
 #include "base/host_memory.h"
 
 struct pdrt_completion {
-  /* Guards all fields but the two links, and the job counters of the timeline's tracks. */
+  pdrt_fork_guard fork_guard;
+
+  /* Guards the rest, and the job counters of the timeline's tracks. */
   pthread_mutex_t mutex;
   pthread_cond_t changed;
   pdrt_job *first, *last;
@@ -16,68 +18,34 @@ struct pdrt_completion {
   bool has_thread;
   bool is_stopping;
   bool is_orphaned; /* its own thread destroyed the timeline, and frees this as it ends */
-
-  struct pdrt_completion *prev, *next; /* in `all_queues` */
 };
 
 static _Thread_local pdrt_completion *served_queue;
 
-/* ---- Surviving fork: the child has the queues but not their threads ---- */
-
-static pthread_mutex_t all_queues_mutex = PTHREAD_MUTEX_INITIALIZER;
-static pdrt_completion *all_queues;
-
-static void before_fork(void) {
-  pthread_mutex_lock(&all_queues_mutex);
-  for (pdrt_completion *queue = all_queues; queue; queue = queue->next) {
-    pthread_mutex_lock(&queue->mutex);
-  }
-}
-
-static void after_fork(void) {
-  for (pdrt_completion *queue = all_queues; queue; queue = queue->next) {
-    pthread_mutex_unlock(&queue->mutex);
-  }
-  pthread_mutex_unlock(&all_queues_mutex);
-}
-
-/* The parent runs the jobs that were ready, so the child drops its copies. */
-static void after_fork_in_child(void) {
-  for (pdrt_completion *queue = all_queues; queue; queue = queue->next) {
-    pthread_cond_init(&queue->changed, NULL);
-    queue->has_thread = false;
-    queue->first = queue->last = NULL;
-    queue->finished = queue->pushed;
-  }
-  after_fork();
-}
-
-static void watch_forks(void) {
-  pthread_atfork(before_fork, after_fork, after_fork_in_child);
-}
-
 /* ---- The queue and its thread ---- */
 
+/* The child has no thread yet. The parent runs the jobs that were ready, so it drops its copies. */
+static void survive_fork(pdrt_fork_guard *guard, pdrt_fork_stage stage) {
+  if (stage != PDRT_FORKED_CHILD) return;
+  pdrt_completion *queue = PDRT_CONTAINER_OF(guard, pdrt_completion, fork_guard);
+  pthread_cond_init(&queue->changed, NULL);
+  queue->has_thread = false;
+  queue->first = queue->last = NULL;
+  queue->finished = queue->pushed;
+}
+
 pdrt_status pdrt_completion_create(pdrt_completion **out_completion) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, watch_forks);
   pdrt_completion *queue = PDRT_NEW(pdrt_completion);
   if (!queue) return PDRT_OUT_OF_HOST_MEMORY;
-  pthread_mutex_init(&queue->mutex, NULL);
+  pdrt_fork_guard_init(&queue->fork_guard, &queue->mutex, PDRT_LOCK_LEAF, survive_fork);
   pthread_cond_init(&queue->changed, NULL);
-  pthread_mutex_lock(&all_queues_mutex);
-  DL_PREPEND(all_queues, queue);
-  pthread_mutex_unlock(&all_queues_mutex);
   *out_completion = queue;
   return PDRT_OK;
 }
 
 static void free_queue(pdrt_completion *queue) {
-  pthread_mutex_lock(&all_queues_mutex);
-  DL_DELETE(all_queues, queue);
-  pthread_mutex_unlock(&all_queues_mutex);
   pthread_cond_destroy(&queue->changed);
-  pthread_mutex_destroy(&queue->mutex);
+  pdrt_fork_guard_destroy(&queue->fork_guard);
   pdrt_host_free(queue);
 }
 

@@ -3,6 +3,16 @@
 #include "base/host_memory.h"
 #include "timeline/completion.h"
 
+static void survive_fork(pdrt_fork_guard *guard, pdrt_fork_stage stage) {
+  if (stage != PDRT_FORKED_CHILD) return;
+  pdrt_timeline *timeline = PDRT_CONTAINER_OF(guard, pdrt_timeline, fork_guard);
+  pthread_cond_init(&timeline->ticket_ended, NULL);
+  timeline->sleepers = 0;
+  for (pdrt_track *track = timeline->tracks; track; track = track->next) {
+    pdrt_track_forget_threads(track);
+  }
+}
+
 pdrt_status pdrt_timeline_create(pdrt_timeline **out_timeline) {
   pdrt_timeline *timeline = PDRT_NEW(pdrt_timeline);
   if (!timeline) return PDRT_OUT_OF_HOST_MEMORY;
@@ -11,7 +21,7 @@ pdrt_status pdrt_timeline_create(pdrt_timeline **out_timeline) {
     pdrt_host_free(timeline);
     return status;
   }
-  pthread_mutex_init(&timeline->mutex, NULL);
+  pdrt_fork_guard_init(&timeline->fork_guard, &timeline->mutex, PDRT_LOCK_TIMELINE, survive_fork);
   pthread_cond_init(&timeline->ticket_ended, NULL);
   *out_timeline = timeline;
   return PDRT_OK;
@@ -22,12 +32,12 @@ void pdrt_timeline_destroy(pdrt_timeline *timeline) {
   pdrt_completion_destroy(timeline->completion);
   for (pdrt_track *track = timeline->tracks, *next; track; track = next) {
     next = track->next;
-    pthread_mutex_destroy(&track->mutex);
+    pdrt_fork_guard_destroy(&track->fork_guard);
     pdrt_host_free(track->waited);
     pdrt_host_free(track);
   }
   pthread_cond_destroy(&timeline->ticket_ended);
-  pthread_mutex_destroy(&timeline->mutex);
+  pdrt_fork_guard_destroy(&timeline->fork_guard);
   pdrt_host_free(timeline);
 }
 
@@ -58,20 +68,34 @@ static void retire_if_finished(pdrt_track *track) {
   }
 }
 
-/* The timeline's mutex is held. */
-static pdrt_track *find_or_add_track(pdrt_timeline *timeline, const pdrt_context *context) {
-  pdrt_track *newest = timeline->tracks;
-  for (pdrt_track *track = newest; track; track = track->next) {
-    const pdrt_context *served = track->context;
-    if (track->state == PDRT_TRACK_FREE && (!served || served == context)) return track;
-  }
+static pdrt_status add_free_track(pdrt_timeline *timeline) {
   pdrt_track *track = PDRT_NEW(pdrt_track);
-  if (!track) return NULL;
+  if (!track) return PDRT_OUT_OF_HOST_MEMORY;
   track->timeline = timeline;
-  track->next = newest;
-  track->index = newest ? newest->index + 1 : 0;
-  pthread_mutex_init(&track->mutex, NULL);
+  pdrt_fork_guard_init(&track->fork_guard, &track->mutex, PDRT_LOCK_TRACK, NULL);
+  pthread_mutex_lock(&timeline->mutex);
+  track->next = timeline->tracks;
+  track->index = track->next ? track->next->index + 1 : 0;
   timeline->tracks = track;
+  pthread_mutex_unlock(&timeline->mutex);
+  return PDRT_OK;
+}
+
+/* Gives NULL if no track is free to serve the context. */
+static pdrt_track *take_free_track(pdrt_timeline *timeline, const pdrt_context *context,
+                                   bool is_inline) {
+  pthread_mutex_lock(&timeline->mutex);
+  pdrt_track *track = timeline->tracks;
+  for (; track; track = track->next) {
+    const pdrt_context *served = track->context;
+    if (track->state == PDRT_TRACK_FREE && (!served || served == context)) break;
+  }
+  if (track) {
+    track->state = PDRT_TRACK_OPEN;
+    track->context = context;
+    track->is_inline = is_inline;
+  }
+  pthread_mutex_unlock(&timeline->mutex);
   return track;
 }
 
@@ -81,15 +105,10 @@ pdrt_status pdrt_timeline_open_track(pdrt_timeline *timeline, const pdrt_context
   for (pdrt_track *track = timeline->tracks; track; track = track->next) {
     if (track->context == context) retire_if_finished(track);
   }
-  pthread_mutex_lock(&timeline->mutex);
-  pdrt_track *track = find_or_add_track(timeline, context);
-  if (track) {
-    track->state = PDRT_TRACK_OPEN;
-    track->context = context;
-    track->is_inline = is_inline;
+  pdrt_track *track;
+  while (!(track = take_free_track(timeline, context, is_inline))) {
+    PDRT_TRY(add_free_track(timeline));
   }
-  pthread_mutex_unlock(&timeline->mutex);
-  if (!track) return PDRT_OUT_OF_HOST_MEMORY;
 
   pthread_mutex_lock(&track->mutex);
   track->handle = handle;

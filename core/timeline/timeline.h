@@ -11,10 +11,13 @@
 
 #include <pthread.h>
 
+#include "base/fork.h"
 #include "plugin/context.h"
 #include "timeline/fault.h"
 
 typedef struct pdrt_timeline {
+  pdrt_fork_guard fork_guard;
+
   /* Guards every record, `regions`, `faults`, the taking of tickets and the tracks' states. */
   pthread_mutex_t mutex;
   /* Signalled, if anyone sleeps, when a ticket ends. */

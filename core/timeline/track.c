@@ -130,6 +130,16 @@ pdrt_status pdrt_track_follow(pdrt_track *track, pdrt_track *other, uint64_t cou
   return status;
 }
 
+void pdrt_track_forget_threads(pdrt_track *track) {
+  track->handle_users = 0;
+  if (track->issued == track->submitted) return;
+  track->issued = track->submitted;
+  if (track->is_inline) track->completed = track->submitted;
+  /* The ticket's holder may have been replacing these notes, so they cannot even be freed. */
+  track->waited = NULL;
+  track->waited_capacity = 0;
+}
+
 void pdrt_track_retire(pdrt_track *track) {
   const pdrt_context *context = track->context;
   (void)pdrt_track_drain(track);

@@ -6,6 +6,7 @@
 #ifndef PDRT_TIMELINE_TRACK_H
 #define PDRT_TIMELINE_TRACK_H
 
+#include "base/fork.h"
 #include "timeline/timeline.h"
 
 typedef enum pdrt_track_state {
@@ -41,6 +42,7 @@ typedef struct pdrt_track {
   /* Belongs to the holder of the current ticket: by track index, how far this one has waited. */
   uint64_t *waited;
   size_t waited_capacity;
+  pdrt_fork_guard fork_guard;
 
   /* Guards the fields below. Tickets use `handle` without it, since their stream is open. */
   pthread_mutex_t mutex;
@@ -85,6 +87,9 @@ pdrt_status pdrt_track_drain(pdrt_track *track);
 pdrt_status pdrt_track_follow(pdrt_track *track, pdrt_track *other, uint64_t count);
 bool pdrt_track_has_followed(const pdrt_track *track, pdrt_track *other, uint64_t count);
 void pdrt_track_note_followed(pdrt_track *track, const pdrt_track *other, uint64_t count);
+
+/* For a forked child: ends the tickets and the waits of the threads that it does not have. */
+void pdrt_track_forget_threads(pdrt_track *track);
 
 /* Waits for the track's work and destroys its stream. */
 void pdrt_track_retire(pdrt_track *track);

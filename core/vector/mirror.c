@@ -8,7 +8,7 @@ static void destroy_store(pdrt_ref *ref) {
   pdrt_buffer_release(store->sides[PDRT_SIDE_HOST].buffer);
   pdrt_buffer_release(store->sides[PDRT_SIDE_DEVICE].buffer);
   pdrt_device_release(store->device);
-  pthread_mutex_destroy(&store->mutex);
+  pdrt_fork_guard_destroy(&store->fork_guard);
   pdrt_host_free(store->states.runs);
   pdrt_host_free(store);
 }
@@ -28,7 +28,7 @@ static pdrt_status start_range(pdrt_device *device, pdrt_type type, const pdrt_s
   store->device = device;
   store->type = type;
   store->size = pdrt_shape_size(shape);
-  pthread_mutex_init(&store->mutex, NULL);
+  pdrt_fork_guard_init(&store->fork_guard, &store->mutex, PDRT_LOCK_VALUE, NULL);
   *out_range = (pdrt_mirror_range){store, 0, *shape};
   return PDRT_OK;
 }

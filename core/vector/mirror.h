@@ -2,6 +2,7 @@
 #ifndef PDRT_VECTOR_MIRROR_H
 #define PDRT_VECTOR_MIRROR_H
 
+#include "base/fork.h"
 #include "vector/state_map.h"
 #include "vector/vector.h"
 
@@ -11,6 +12,7 @@ typedef struct pdrt_mirror_store {
   pdrt_device *device;
   pdrt_type type;
   size_t size;
+  pdrt_fork_guard fork_guard;
 
   /* Guards the rest. Copies between the sides are queued under it, so it comes before the
    * timeline's locks; buffers are allocated, waited for and released without it. */

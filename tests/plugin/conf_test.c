@@ -155,7 +155,7 @@ static void each_limit_is_reached_and_not_passed(void **state) {
   for (int i = 0; i < 256; i++) scratch_write(scratch_text("plugins.conf.d/%d.conf", i), "");
   assert_ok(start_with(""));
   scratch_write("plugins.conf.d/more.conf", "");
-  assert_fails(start_with(""), PDRT_LIMIT_EXCEEDED, "257 drop-ins");
+  assert_fails(start_with(""), PDRT_LIMIT_EXCEEDED, "too many drop-ins: the limit is 256");
 }
 
 static void random_edits_load_or_fail_with_the_files_name(void **state) {
