@@ -8,20 +8,20 @@
 enum { RING_SIZE = 1024 };
 
 static void settle_if_quiet(pdrt_faults *faults) {
-  if (!faults->unread && !faults->count) faults->settled = faults->last_number;
+  if (!faults->unread && !faults->unreported) faults->settled = faults->last_number;
 }
 
 static void note_outcome(pdrt_track *track, const pdrt_check *check, uint64_t position) {
   pdrt_faults *faults = &track->timeline->faults;
+  pdrt_checks *checks = &track->checks;
   pdrt_taint numbers = {check->number, check->number};
   pthread_mutex_lock(&track->timeline->mutex);
-  if (position != PDRT_IR_NO_FAULT && faults->count < PDRT_MAX_FAULTS) {
-    faults->unreported[faults->count++] =
-        (pdrt_fault){numbers, track, track->context, check->subject, position};
+  if (position != PDRT_IR_NO_FAULT && checks->fault_count < PDRT_MAX_FAULTS) {
+    checks->faults[checks->fault_count++] = (pdrt_fault){numbers, check->subject, position};
+    faults->unreported++;
   } else if (position != PDRT_IR_NO_FAULT) {
-    pdrt_fault *last = &faults->unreported[PDRT_MAX_FAULTS - 1];
+    pdrt_fault *last = &checks->faults[PDRT_MAX_FAULTS - 1];
     last->numbers = pdrt_taint_join(last->numbers, numbers);
-    if (last->track != track) last->track = NULL;
   }
   faults->unread--;
   settle_if_quiet(faults);
@@ -87,33 +87,41 @@ pdrt_status pdrt_checks_add(pdrt_track *track, pdrt_check check, uint64_t **out_
   return PDRT_OK;
 }
 
-/* A fault whose stream is gone, or that stands for several, is any wait's to report. */
-static bool matches(const pdrt_fault *fault, const pdrt_fault_filter *filter) {
-  if (filter->context) return fault->context == filter->context;
+static bool matches(const pdrt_track *track, const pdrt_fault *fault,
+                    const pdrt_fault_filter *filter) {
+  if (filter->context) return track->context == filter->context;
   if (filter->track) {
-    return fault->track ? fault->track == filter->track : fault->context == filter->track->context;
+    return fault->is_disowned ? track->context == filter->track->context : track == filter->track;
   }
   return fault->numbers.first <= filter->taint.last && filter->taint.first <= fault->numbers.last;
 }
 
-static bool take_matches(pdrt_timeline *timeline, pdrt_fault_filter filter, pdrt_fault *out_first) {
-  pdrt_faults *faults = &timeline->faults;
-  bool found = false;
+/* Forgets the track's faults that match, and keeps the earliest so far in `first`. */
+static void take_from_track(pdrt_track *track, const pdrt_fault_filter *filter, pdrt_fault *first) {
+  pdrt_checks *checks = &track->checks;
   size_t kept = 0;
-  pthread_mutex_lock(&timeline->mutex);
-  for (size_t i = 0; i < faults->count; i++) {
-    pdrt_fault fault = faults->unreported[i];
-    if (!matches(&fault, &filter)) {
-      faults->unreported[kept++] = fault;
-    } else if (!found || fault.numbers.first < out_first->numbers.first) {
-      *out_first = fault;
-      found = true;
+  for (size_t i = 0; i < checks->fault_count; i++) {
+    pdrt_fault fault = checks->faults[i];
+    if (!matches(track, &fault, filter)) {
+      checks->faults[kept++] = fault;
+    } else if (!first->numbers.first || fault.numbers.first < first->numbers.first) {
+      *first = fault;
     }
   }
-  faults->count = kept;
+  track->timeline->faults.unreported -= checks->fault_count - kept;
+  checks->fault_count = kept;
+}
+
+static bool take_matches(pdrt_timeline *timeline, pdrt_fault_filter filter, pdrt_fault *out_first) {
+  pdrt_faults *faults = &timeline->faults;
+  *out_first = (pdrt_fault){0};
+  pthread_mutex_lock(&timeline->mutex);
+  for (pdrt_track *track = timeline->tracks; track && faults->unreported; track = track->next) {
+    take_from_track(track, &filter, out_first);
+  }
   settle_if_quiet(faults);
   pthread_mutex_unlock(&timeline->mutex);
-  return found;
+  return out_first->numbers.first != 0;
 }
 
 pdrt_status pdrt_faults_report(pdrt_timeline *timeline, pdrt_fault_filter filter) {
@@ -127,10 +135,8 @@ pdrt_status pdrt_faults_report(pdrt_timeline *timeline, pdrt_fault_filter filter
                    fault.subject.operation, fault.position, fault.subject.height);
 }
 
-void pdrt_faults_disown(pdrt_faults *faults, const pdrt_track *track) {
-  for (size_t i = 0; i < faults->count; i++) {
-    if (faults->unreported[i].track == track) faults->unreported[i].track = NULL;
-  }
+void pdrt_checks_disown(pdrt_checks *checks) {
+  for (size_t i = 0; i < checks->fault_count; i++) checks->faults[i].is_disowned = true;
 }
 
 void pdrt_checks_close(pdrt_track *track) {

@@ -27,29 +27,33 @@ typedef struct pdrt_check {
   pdrt_check_subject subject;
 } pdrt_check;
 
-/* A track's checks whose outcome has not been read yet: a ring. */
-typedef struct pdrt_checks {
-  pdrt_check *entries;
-  uint64_t *words; /* in pinned memory, for kernels to write */
-  size_t begin, end;
-} pdrt_checks;
-
 typedef struct pdrt_fault {
   pdrt_taint numbers;
-  const struct pdrt_track *track;
-  const pdrt_context *context;
   pdrt_check_subject subject;
   uint64_t position;
+  bool is_disowned; /* its stream is gone */
 } pdrt_fault;
 
 enum { PDRT_MAX_FAULTS = 16 };
 
+/* A track's checks. */
+typedef struct pdrt_checks {
+  /* Those whose outcome has not been read yet: a ring. */
+  pdrt_check *entries;
+  uint64_t *words; /* in pinned memory, for kernels to write */
+  size_t begin, end;
+
+  /* Those that failed and have not been reported; further ones are folded into the last. The
+   * timeline's mutex guards these two. */
+  pdrt_fault faults[PDRT_MAX_FAULTS];
+  size_t fault_count;
+} pdrt_checks;
+
 typedef struct pdrt_faults {
   uint64_t last_number;
-  uint64_t settled; /* checks up to this one have passed or been reported */
-  size_t unread;    /* checks whose outcome has not been read */
-  size_t count;
-  pdrt_fault unreported[PDRT_MAX_FAULTS]; /* further ones are folded into the last */
+  uint64_t settled;  /* checks up to this one have passed or been reported */
+  size_t unread;     /* checks whose outcome has not been read */
+  size_t unreported; /* faults, on all tracks */
 } pdrt_faults;
 
 static inline pdrt_taint pdrt_taint_join(pdrt_taint a, pdrt_taint b) {
@@ -87,7 +91,8 @@ typedef struct pdrt_fault_filter {
 /* Fails with the earliest fault that matches, and forgets all that do. */
 pdrt_status pdrt_faults_report(struct pdrt_timeline *timeline, pdrt_fault_filter filter);
 
-/* Leaves the faults of a track's last stream to reads and device waits. The mutex is held. */
-void pdrt_faults_disown(pdrt_faults *faults, const struct pdrt_track *track);
+/* Leaves the faults of a track's last stream to any wait on its device. The timeline's mutex is
+ * held. */
+void pdrt_checks_disown(pdrt_checks *checks);
 
 #endif

@@ -75,14 +75,24 @@ static pdrt_use next_conflict(pdrt_record *record, pdrt_access access, size_t fi
   return found;
 }
 
+static bool has_lost_write(pdrt_record *record) {
+  const pdrt_use *uses = pdrt_record_uses(record);
+  for (uint32_t i = 0; i < record->count; i++) {
+    if (pdrt_track_has_lost(uses[i].track, uses[i].last_write)) return true;
+  }
+  return false;
+}
+
 pdrt_status pdrt_record_wait(pdrt_timeline *timeline, pdrt_record *record, pdrt_access access) {
   pdrt_status status = PDRT_OK;
   pdrt_taint taint;
+  bool is_lost;
   for (size_t first_index = 0;;) {
     pthread_mutex_lock(&timeline->mutex);
     pdrt_record *resolved = pdrt_record_resolve(record);
     pdrt_use conflict = next_conflict(resolved, access, first_index);
     taint = pdrt_taint_unsettled(&timeline->faults, resolved->taint);
+    is_lost = has_lost_write(resolved);
     pthread_mutex_unlock(&timeline->mutex);
     if (!conflict.track) break;
 
@@ -90,8 +100,12 @@ pdrt_status pdrt_record_wait(pdrt_timeline *timeline, pdrt_record *record, pdrt_
     if (status == PDRT_OK) status = waited;
     first_index = conflict.track->index + 1;
   }
-  if (status != PDRT_OK || access == PDRT_OVERWRITE || !taint.last) return status;
-  return pdrt_faults_report(timeline, (pdrt_fault_filter){.taint = taint});
+  if (status != PDRT_OK || access == PDRT_OVERWRITE) return status;
+  if (is_lost) {
+    return pdrt_fail(PDRT_DEVICE_ERROR,
+                     "the device failed, so the contents were perhaps never written");
+  }
+  return taint.last ? pdrt_faults_report(timeline, (pdrt_fault_filter){.taint = taint}) : PDRT_OK;
 }
 
 bool pdrt_record_is_tainted(pdrt_timeline *timeline, pdrt_record *record) {

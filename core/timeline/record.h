@@ -55,7 +55,7 @@ pdrt_status pdrt_record_add_context(pdrt_record *record, pdrt_timeline *timeline
                                     const pdrt_context *context);
 
 /* Blocks until no work conflicts with the host's `access`. Unless that overwrites, it then reports
- * a fault that the contents depend on. Locks. */
+ * a write that a device error dropped, or a fault that the contents depend on. Locks. */
 pdrt_status pdrt_record_wait(pdrt_timeline *timeline, pdrt_record *record, pdrt_access access);
 
 /* Whether the contents depend on a check of indices that may yet be reported. Locks. */

@@ -53,7 +53,7 @@ static void retire(pdrt_track *track) {
   pdrt_track_retire(track);
   pdrt_checks_harvest(track);
   pthread_mutex_lock(&track->timeline->mutex);
-  pdrt_faults_disown(&track->timeline->faults, track);
+  pdrt_checks_disown(&track->checks);
   track->is_shared = false;
   track->state = PDRT_TRACK_FREE;
   pthread_mutex_unlock(&track->timeline->mutex);

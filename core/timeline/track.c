@@ -60,10 +60,23 @@ bool pdrt_track_poll(pdrt_track *track, uint64_t count) {
 
 /* A wait that fails says nothing of the work, unless the device has failed for good. That error is
  * sticky, so a second wait tells the two apart: after it, the work has finished or never will. */
-static pdrt_status wait_on_handle(const pdrt_context *context, pdrt_backend_stream *handle) {
+static pdrt_status wait_on_handle(const pdrt_context *context, pdrt_backend_stream *handle,
+                                  bool *out_is_lost) {
   pdrt_status status = context->table.stream_wait(context->handle, handle);
-  if (status != PDRT_OK) (void)context->table.stream_wait(context->handle, handle);
+  *out_is_lost =
+      status != PDRT_OK && context->table.stream_wait(context->handle, handle) != PDRT_OK;
   return status;
+}
+
+/* Call it before the track advances over the work, which will then pass for finished. */
+static void note_lost(pdrt_track *track, uint64_t count) {
+  pthread_mutex_lock(&track->timeline->mutex);
+  uint64_t completed = atomic_load(&track->completed);
+  if (count > completed && count > track->lost_until) {
+    if (completed > track->lost_until) track->lost_after = completed;
+    track->lost_until = count;
+  }
+  pthread_mutex_unlock(&track->timeline->mutex);
 }
 
 /* Waits for all that has been issued. It must not wait for later tickets: the caller may hold one
@@ -76,7 +89,9 @@ static pdrt_status wait_for_issued(pdrt_track *track) {
   pthread_mutex_unlock(&track->mutex);
   if (!handle) return PDRT_OK;
 
-  pdrt_status status = wait_on_handle(track->context, handle);
+  bool is_lost;
+  pdrt_status status = wait_on_handle(track->context, handle, &is_lost);
+  if (is_lost) note_lost(track, count);
   pdrt_track_advance(track, count);
   pthread_mutex_lock(&track->mutex);
   track->handle_users--;
@@ -155,6 +170,7 @@ void pdrt_track_retire(pdrt_track *track) {
   pthread_mutex_unlock(&track->mutex);
 
   /* A callback may have been queued during the first wait. None can be now. */
-  if (!track->is_inline) (void)wait_on_handle(context, handle);
+  bool is_lost;
+  if (!track->is_inline) (void)wait_on_handle(context, handle, &is_lost);
   context->table.stream_destroy(context->handle, handle);
 }

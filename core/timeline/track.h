@@ -38,6 +38,8 @@ typedef struct pdrt_track {
   _Atomic(const pdrt_context *) context; /* NULL once that has closed */
   atomic_bool is_inline;                 /* work has finished when it is issued */
   atomic_bool is_shared;                 /* the host may queue work that pdrt does not see */
+  /* Work after the first count and up to the second was dropped by a device that failed. */
+  uint64_t lost_after, lost_until;
 
   /* Belongs to the holder of the current ticket: by track index, how far this one has waited. */
   uint64_t *waited;
@@ -60,6 +62,11 @@ typedef struct pdrt_track {
 /* Whether the work up to `count` is known to have finished. Asks the backend nothing. */
 static inline bool pdrt_track_reached(pdrt_track *track, uint64_t count) {
   return atomic_load_explicit(&track->completed, memory_order_acquire) >= count;
+}
+
+/* Whether the work at `count` only passes for finished. The timeline's mutex is held. */
+static inline bool pdrt_track_has_lost(const pdrt_track *track, uint64_t count) {
+  return track->lost_after < count && count <= track->lost_until;
 }
 
 /* As pdrt_track_reached, but asks the backend, without blocking. Repeated calls make progress. */

@@ -131,6 +131,47 @@ static void a_device_error_reaches_each_callback_once_and_each_waiter(void **sta
   device = NULL;
 }
 
+static void work_that_a_device_error_dropped_never_passes_for_done(void **state) {
+  (void)state;
+  pdrt_buffer *copied = new_pinned_buffer(stream_a, KIB);
+  pdrt_buffer *dropped = new_pinned_buffer(stream_a, KIB);
+  assert_ok(queue_fill(stream_a, copied, 1));
+  assert_ok(pdrt_stream_wait(stream_a));
+  assert_ok(queue_fill(stream_a, dropped, 2));
+  lazy->break_devices();
+
+  assert_int_equal(pdrt_stream_wait(stream_a), PDRT_DEVICE_ERROR);
+  assert_fails(pdrt_buffer_wait(dropped, PDRT_READ), PDRT_DEVICE_ERROR, "never written");
+  assert_ok(pdrt_buffer_wait(dropped, PDRT_OVERWRITE));
+  assert_ok(pdrt_buffer_wait(copied, PDRT_READ));
+  pdrt_buffer_release(copied);
+  pdrt_buffer_release(dropped);
+  pdrt_device_release(device);
+  device = NULL;
+}
+
+static void many_bad_ids_on_one_stream_hide_none_on_another(void **state) {
+  (void)state;
+  pdrt_vector *source = filled(1, NULL);
+  pdrt_vector *ids = filled(SIZE, NULL);
+  pdrt_vector *targets[] = {filled(0, stream_a), filled(0, stream_b)};
+  for (int i = 0; i < 40; i++) assert_ok(pdrt_vector_gather(targets[0], source, ids, stream_a));
+  assert_ok(pdrt_vector_gather(targets[1], source, ids, stream_b));
+  /* Releasing a stream whose work is done reads its checks, and reports nothing. */
+  assert_ok(pdrt_buffer_wait(pdrt_vector_buffer(targets[0]), PDRT_OVERWRITE));
+  pdrt_stream_release(stream_a);
+  stream_a = NULL;
+  assert_ok(pdrt_buffer_wait(pdrt_vector_buffer(targets[1]), PDRT_OVERWRITE));
+  for (size_t i = 0; i < COUNT_OF(targets); i++) {
+    assert_fails(pdrt_buffer_wait(pdrt_vector_buffer(targets[i]), PDRT_READ), PDRT_OUT_OF_RANGE,
+                 "position 0");
+    pdrt_vector_release(targets[i]);
+  }
+  pdrt_vector_release(source);
+  pdrt_vector_release(ids);
+  (void)pdrt_device_wait(device);
+}
+
 static void kernels_outlast_the_work_that_uses_them(void **state) {
   (void)state;
   enum { KERNELS = 1500 };
@@ -198,6 +239,8 @@ int main(void) {
       lazy_test(an_event_of_another_device_is_waited_for),
       lazy_test(a_wait_that_cannot_be_queued_still_keeps_the_order),
       lazy_test(a_device_error_reaches_each_callback_once_and_each_waiter),
+      lazy_test(work_that_a_device_error_dropped_never_passes_for_done),
+      lazy_test(many_bad_ids_on_one_stream_hide_none_on_another),
       lazy_test(kernels_outlast_the_work_that_uses_them),
       lazy_test(more_checks_than_the_ring_holds_keep_their_faults),
       lazy_test(releasing_a_stream_does_not_wait),
