@@ -145,6 +145,13 @@ static inline bool pdrt_variable_needs_memory(const pdrt_program *program, size_
   return variable->root == index && variable->is_written && !pdrt_variable_is_in_scope(variable);
 }
 
+/* A fetched view of the scope's memory is copied as the run ends, since later runs may write there.
+ */
+static inline bool pdrt_variable_is_copied_out(const pdrt_program *program, size_t index) {
+  const pdrt_variable *variable = &program->variables[index];
+  return variable->is_fetched && pdrt_variable_is_in_scope(&program->variables[variable->root]);
+}
+
 /* Drops what was inferred and planned, which recording more makes stale. */
 void pdrt_program_forget(pdrt_program *program);
 

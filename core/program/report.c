@@ -35,6 +35,11 @@ static pdrt_status add_up(const pdrt_program *program, const survey *self, size_
   for (size_t i = 0; i < program->variable_count; i++) {
     const pdrt_variable *variable = &program->variables[i];
     size_t bytes = self->instance->variables[i].bytes;
+    if (pdrt_variable_is_copied_out(program, i)) {
+      kept += bytes;
+      planned += bytes;
+      changes[0] += bytes;
+    }
     if (!pdrt_variable_needs_memory(program, i)) continue;
     kept += bytes;
     if (self->plan->places[i].usage.reason != PDRT_REASON_NONE) planned += bytes;

@@ -60,6 +60,8 @@ static pdrt_status bind_roots(run *self) {
     const pdrt_instance_variable *form = &self->instance->variables[i];
     if (self->arguments->vectors[i]) {
       self->roots[i].span = self->arguments->vectors[i]->span;
+    } else if (pdrt_variable_is_copied_out(program, i)) {
+      PDRT_TRY(allocate_root(self, i));
     } else if (!form->exists || !pdrt_variable_needs_memory(program, i)) {
       continue;
     } else if (self->plan && self->plan->places[i].usage.reason == PDRT_REASON_NONE) {
@@ -100,12 +102,42 @@ static pdrt_status try_scalars(const run *self, size_t index) {
   return pdrt_scalar_code_run(lowering->scalar_code, lowering->scalar_code_count, scalars, values);
 }
 
+/* Views of one variable may overlap, and so may the scope's vectors. */
+static bool share_memory(const run *self, size_t a, size_t b) {
+  const pdrt_variable *variables = self->program->variables;
+  const pdrt_instance_variable *forms = self->instance->variables;
+  const pdrt_vector *a_root = self->arguments->vectors[variables[a].root];
+  const pdrt_vector *b_root = self->arguments->vectors[variables[b].root];
+  if (a_root && b_root) {
+    pdrt_span a_span = pdrt_span_part(a_root->span, forms[a].offset, forms[a].bytes);
+    pdrt_span b_span = pdrt_span_part(b_root->span, forms[b].offset, forms[b].bytes);
+    return pdrt_spans_overlap(&a_span, &b_span);
+  }
+  return variables[a].root == variables[b].root && forms[a].bytes && forms[b].bytes &&
+         forms[a].offset < forms[b].offset + forms[b].bytes &&
+         forms[b].offset < forms[a].offset + forms[a].bytes;
+}
+
+static pdrt_status check_outputs(const run *self, size_t index) {
+  const pdrt_link *links = self->program->steps[index].links;
+  const pdrt_prepared *prepared = self->instance->steps[index].prepared;
+  const pdrt_lowering *lowering = &prepared->lowering;
+  for (size_t i = 1; i < lowering->output_count; i++) {
+    for (size_t j = 0; j < i; j++) {
+      if (share_memory(self, links[lowering->outputs[i]].index, links[lowering->outputs[j]].index))
+        return pdrt_fail(PDRT_INVALID_ARGUMENT, "%s: two outputs overlap", prepared->name);
+    }
+  }
+  return PDRT_OK;
+}
+
 /* What depends on more than shapes must also fail the run before it starts. */
 static pdrt_status check_steps(const run *self) {
   for (size_t i = 0; i < self->program->step_count; i++) {
     const pdrt_step *step = &self->program->steps[i];
     pdrt_status status =
         self->instance->steps[i].can_refuse_scalars ? try_scalars(self, i) : PDRT_OK;
+    if (status == PDRT_OK && step->kind == PDRT_STEP_EXPR) status = check_outputs(self, i);
     size_t bytes;
     if (step->kind == PDRT_STEP_BODY)
       status = pdrt_body_prepare(self->arguments, self->instance, step, &bytes);
@@ -219,8 +251,13 @@ static pdrt_status publish(const run *self, pdrt_scope *scope) {
   for (size_t i = 0; i < program->variable_count; i++) {
     if (!program->variables[i].is_fetched) continue;
     const pdrt_instance_variable *form = &self->instance->variables[i];
+    pdrt_span span = span_of(self, i);
+    if (pdrt_variable_is_copied_out(program, i)) {
+      PDRT_TRY(pdrt_span_copy(self->stream, self->roots[i].span, span));
+      span = self->roots[i].span;
+    }
     pdrt_vector *vector;
-    PDRT_TRY(pdrt_vector_from_span(span_of(self, i), form->type, &form->shape, &vector));
+    PDRT_TRY(pdrt_vector_from_span(span, form->type, &form->shape, &vector));
     pdrt_status status = pdrt_scope_set_vector(scope, program->variables[i].name, vector);
     pdrt_vector_release(vector);
     PDRT_TRY(status);

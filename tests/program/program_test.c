@@ -280,12 +280,46 @@ static void concurrent_runs_have_arenas_of_their_own(void **state) {
   }
 }
 
+static void a_fetched_view_of_a_scopes_vector_is_a_copy(void **state) {
+  (void)state;
+  for (size_t i = 0; i < COUNT_OF(all_modes); i++) {
+    start_program(all_modes[i]);
+    assert_ok(pdrt_program_persistent(program, "w"));
+    assert_ok(pdrt_program_slice_rows(program, "tail", "w", "1", "2"));
+    assert_ok(pdrt_program_expr(program, "w = w + 10", NULL));
+    assert_ok(pdrt_program_fetch(program, "tail"));
+    put_counting(scope, "w", pdrt_shape_1d(3), 0);
+    run();
+    pdrt_vector *first = found("tail");
+    pdrt_vector_retain(first);
+    run();
+    assert_floats(first, 11, 12);
+    assert_floats(found("tail"), 21, 22);
+    pdrt_vector_release(first);
+  }
+}
+
+static void outputs_that_overlap_fail_before_any_work(void **state) {
+  (void)state;
+  assert_ok(pdrt_program_persistent(program, "count a b"));
+  assert_ok(pdrt_program_expr(program, "count += 1", NULL));
+  assert_ok(pdrt_program_expr(program, "a += 1; b += 2", NULL));
+  put_counting(scope, "count", pdrt_shape_1d(1), 0);
+  put_counting(scope, "a", pdrt_shape_1d(2), 0);
+  assert_ok(pdrt_scope_set_vector(scope, "b", found("a")));
+  assert_fails(pdrt_program_run(program, scope, NULL, 0, NULL), PDRT_INVALID_ARGUMENT,
+               "two outputs overlap");
+  assert_floats(found("count"), 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       program_test(one_text_serves_several_variables),
       program_test(symbols_come_from_the_inputs_and_shapes_are_inferred),
       program_test(views_read_and_write_their_source),
       program_test(what_is_fetched_is_never_overwritten),
+      program_test(a_fetched_view_of_a_scopes_vector_is_a_copy),
+      program_test(outputs_that_overlap_fail_before_any_work),
       program_test(the_generator_advances_as_immediate_calls_do),
       program_test(a_product_accumulates_into_its_output),
       program_test(the_hosts_own_operation_runs_between_the_others),

@@ -107,11 +107,25 @@ static void sequences_that_do_not_fit_fail_before_any_work(void **state) {
   pdrt_program_release(body);
 }
 
+static void a_short_sequence_that_does_not_fit_fails_before_any_work(void **state) {
+  (void)state;
+  pdrt_program *body = make_body("2*pairs, 2");
+  assert_ok(pdrt_program_input(program, "x", PDRT_F32, "rows, 2"));
+  assert_ok(pdrt_program_persistent(program, "out"));
+  assert_ok(pdrt_program_for_each_sequence(program, body, NULL, "x", 0));
+  put_sequences((int64_t[]){0, 2, 3}, 2);
+  put_counting(scope, "out", pdrt_shape_2d(3, 2), 0);
+  assert_fails(pdrt_program_run(program, scope, NULL, 0, NULL), PDRT_SHAPE_MISMATCH, "sequence 1");
+  assert_floats(found("out"), 0, 1, 2, 3, 4, 5);
+  pdrt_program_release(body);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       program_test(a_transposed_view_is_read_and_written),
       program_test(a_body_and_a_pooling_see_each_sequence_alone),
       program_test(sequences_that_do_not_fit_fail_before_any_work),
+      program_test(a_short_sequence_that_does_not_fit_fails_before_any_work),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
