@@ -1,8 +1,11 @@
 # find_package(pdrt) gives pdrt::pdrt and pdrt::static. The component `mpi` adds pdrt::mpi.
-include("${CMAKE_CURRENT_LIST_DIR}/pdrt-targets.cmake")
+
+# Found through a link such as /lib, the files would take the wrong folder for their prefix.
+get_filename_component(_pdrt_folder "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+include("${_pdrt_folder}/pdrt-targets.cmake")
 
 function(_pdrt_import_mpi)
-  set(targets "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/pdrt-mpi-targets.cmake")
+  set(targets "${_pdrt_folder}/pdrt-mpi-targets.cmake")
   if(TARGET pdrt::mpi OR NOT EXISTS "${targets}")
     return()
   endif()
@@ -31,3 +34,4 @@ foreach(_pdrt_component IN LISTS pdrt_FIND_COMPONENTS)
   endif()
 endforeach()
 unset(_pdrt_component)
+unset(_pdrt_folder)

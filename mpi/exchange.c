@@ -6,7 +6,7 @@
 
 enum {
   MESSAGE_BYTES = 1 << 30,
-  SCRATCH_BYTES = 1 << 20,
+  SCRATCH_ELEMENTS = 1 << 18,
   SHORT_BYTES = 1 << 10 /* up to here, a second round costs more than it saves */
 };
 
@@ -42,13 +42,13 @@ pdrt_status pdrt_mpi_exchange_gather(const pdrt_mpi_group *group, void *target, 
 }
 
 /* The most elements that one rank reduces at a time. The scratch has that many from each rank. */
-static size_t longest_share(const pdrt_mpi_group *group, pdrt_type type, size_t count) {
-  size_t fitting = SCRATCH_BYTES / pdrt_type_size(type) / group->size;
+static size_t longest_share(const pdrt_mpi_group *group, size_t count) {
+  size_t fitting = SCRATCH_ELEMENTS / group->size;
   return least(count, fitting ? fitting : 1);
 }
 
 size_t pdrt_mpi_reduce_scratch_bytes(const pdrt_mpi_group *group, pdrt_type type, size_t count) {
-  return longest_share(group, type, count) * pdrt_type_size(type) * group->size;
+  return longest_share(group, count) * pdrt_type_size(type) * group->size;
 }
 
 /* Every rank reduces all `count` elements. */
@@ -71,7 +71,7 @@ static pdrt_status reduce_in_shares(const pdrt_mpi_group *group, pdrt_mpi_reduct
 
 pdrt_status pdrt_mpi_exchange_reduce(const pdrt_mpi_group *group, pdrt_mpi_reduction reduction,
                                      pdrt_type type, void *data, size_t count, void *scratch) {
-  size_t longest = longest_share(group, type, count);
+  size_t longest = longest_share(group, count);
   size_t ranks = group->size;
   for (size_t done = 0; done < count;) {
     char *next = (char *)data + done * pdrt_type_size(type);

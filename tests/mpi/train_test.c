@@ -22,6 +22,7 @@ static void one_rank_gives_the_weights_of_pdrt_train(void **state) {
 
 static void two_and_four_ranks_reach_the_accuracy_of_one(void **state) {
   (void)state;
+  if (IS_SANITIZED) skip(); /* too slow there, and it runs no other code than the rest */
   const char *steps = "--steps=100";
   double alone = accuracy_of(test_run((test_command){TEST_LIST(PDRT_TRAIN, "--json", steps)}));
   assert_true(alone > 0.75);
