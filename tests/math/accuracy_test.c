@@ -64,6 +64,17 @@ static void unary_functions_are_within_2_ulp_in_f32_and_4_in_f64(void **state) {
   }
 }
 
+static void f64_logarithms_of_exact_powers_are_whole(void **state) {
+  (void)state;
+  for (int k = -1074; k <= 1023; k++)
+    assert_true(simd_log2_f64(simd_spread_f64(ldexp(1, k)))[0] == k);
+  double power = 1;
+  for (int k = 0; k <= 22; k++) {
+    assert_true(simd_log10_f64(simd_spread_f64(power))[0] == k);
+    power *= 10;
+  }
+}
+
 static void check_binary(double a, double b) {
   mpfr_set_d(first, (float)a, MPFR_RNDN);
   mpfr_set_d(second, (float)b, MPFR_RNDN);
@@ -141,6 +152,7 @@ static void normal_is_the_symmetric_quantile_within_8_ulp(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(unary_functions_are_within_2_ulp_in_f32_and_4_in_f64),
+      cmocka_unit_test(f64_logarithms_of_exact_powers_are_whole),
       cmocka_unit_test(atan2_and_pow_are_within_their_bounds),
       cmocka_unit_test(pow_is_exact_for_small_whole_numbers),
       cmocka_unit_test(normal_is_the_symmetric_quantile_within_8_ulp),

@@ -1,8 +1,8 @@
 /* simd_<name>_f64 for each "math" opcode of ir.h, within 4 ulp. Link SLEEF.
  *
  * All give the same bits on every instruction set. Most are SLEEF's "cinz" functions, which do so
- * by using no fma. Those built on exp are written here, as they are faster with it. This header is
- * apart from simd.h because sleef.h is long. */
+ * by using no fma. Those built on exp and log are written here, as they are faster with it. This
+ * header is apart from simd.h because sleef.h is long. */
 #ifndef PDRT_CPU_SIMD_MATH_F64_H
 #define PDRT_CPU_SIMD_MATH_F64_H
 
@@ -11,39 +11,35 @@
 #include "simd/primitives.h"
 
 #if SIMD_BYTES == 64
-#define SIMD_SLEEF(name, ...) Sleef_cinz_##name##d8_u10avx512fnofma(__VA_ARGS__)
+#define SIMD_SLEEF(name, ulp, ...) Sleef_cinz_##name##d8_##ulp##avx512fnofma(__VA_ARGS__)
 #elif SIMD_BYTES == 32
-#define SIMD_SLEEF(name, ...) Sleef_cinz_##name##d4_u10avx(__VA_ARGS__)
+#define SIMD_SLEEF(name, ulp, ...) Sleef_cinz_##name##d4_##ulp##avx(__VA_ARGS__)
 #elif defined(__SSE2__)
-#define SIMD_SLEEF(name, ...) Sleef_cinz_##name##d2_u10sse2(__VA_ARGS__)
+#define SIMD_SLEEF(name, ulp, ...) Sleef_cinz_##name##d2_##ulp##sse2(__VA_ARGS__)
 #endif
 
-/* These define simd_<name> as SLEEF's `function`. */
+/* These define simd_<name> as SLEEF's `function`, whose error in tenths of an ulp is `ulp`. */
 #ifdef SIMD_SLEEF
-#define SIMD_UNARY_F64(name, function) \
-  SIMD_DEFINE(simd_f64, name, (simd_f64 x), SIMD_SLEEF(function, x))
-#define SIMD_BINARY_F64(name, function) \
-  SIMD_DEFINE(simd_f64, name, (simd_f64 a, simd_f64 b), SIMD_SLEEF(function, a, b))
+#define SIMD_UNARY_F64(name, function, ulp) \
+  SIMD_DEFINE(simd_f64, name, (simd_f64 x), SIMD_SLEEF(function, ulp, x))
+#define SIMD_BINARY_F64(name, function, ulp) \
+  SIMD_DEFINE(simd_f64, name, (simd_f64 a, simd_f64 b), SIMD_SLEEF(function, ulp, a, b))
 #else
-#define SIMD_UNARY_F64(name, function) \
-  SIMD_EACH_LANE(simd_f64, name, (simd_f64 x), Sleef_cinz_##function##d1_u10purec(x[i]))
-#define SIMD_BINARY_F64(name, function)                    \
+#define SIMD_UNARY_F64(name, function, ulp) \
+  SIMD_EACH_LANE(simd_f64, name, (simd_f64 x), Sleef_cinz_##function##d1_##ulp##purec(x[i]))
+#define SIMD_BINARY_F64(name, function, ulp)               \
   SIMD_EACH_LANE(simd_f64, name, (simd_f64 a, simd_f64 b), \
-                 Sleef_cinz_##function##d1_u10purec(a[i], b[i]))
+                 Sleef_cinz_##function##d1_##ulp##purec(a[i], b[i]))
 #endif
 
-SIMD_UNARY_F64(log_f64, log)
-SIMD_UNARY_F64(log2_f64, log2)
-SIMD_UNARY_F64(log10_f64, log10)
-SIMD_UNARY_F64(sin_f64, sin)
-SIMD_UNARY_F64(cos_f64, cos)
-SIMD_UNARY_F64(erf_f64, erf)
-SIMD_BINARY_F64(atan2_f64, atan2)
+SIMD_UNARY_F64(sin_f64, sin, u35)
+SIMD_UNARY_F64(cos_f64, cos, u35)
+SIMD_UNARY_F64(erf_f64, erf, u10)
+SIMD_BINARY_F64(atan2_f64, atan2, u35)
 
 /* SLEEF 3.5 gets these wrong at the ends of the range, which the functions below put right. */
-SIMD_UNARY_F64(sleef_log1p, log1p)
-SIMD_UNARY_F64(sleef_tan, tan)
-SIMD_BINARY_F64(sleef_pow, pow)
+SIMD_UNARY_F64(sleef_tan, tan, u35)
+SIMD_BINARY_F64(sleef_pow, pow, u10)
 
 /* `result`, or x where that is so small that only the first term of the series counts. */
 SIMD_FUNCTION simd_f64 simd_unless_tiny(simd_f64 x, simd_f64 result) {
@@ -52,12 +48,6 @@ SIMD_FUNCTION simd_f64 simd_unless_tiny(simd_f64 x, simd_f64 result) {
 
 SIMD_FUNCTION simd_f64 simd_tan_f64(simd_f64 x) {
   return simd_unless_tiny(x, simd_sleef_tan(x));
-}
-
-SIMD_FUNCTION simd_f64 simd_log1p_f64(simd_f64 x) {
-  simd_f64 result = simd_unless_tiny(x, simd_sleef_log1p(x));
-  simd_mask64 huge = simd_less_f64(simd_spread_f64(1e300), x);
-  return simd_any_mask64(huge) ? simd_select_f64(huge, simd_log_f64(x), result) : result;
 }
 
 /* A power that overflows too early is the square of one that does not. */
@@ -69,6 +59,62 @@ SIMD_FUNCTION simd_f64 simd_pow_f64(simd_f64 x, simd_f64 y) {
   infinite &= simd_less_f64(simd_spread_f64(1), root);
   power = simd_select_f64(infinite, simd_copy_sign_f64(root * root, power), power);
   return simd_select_f64(simd_equal_f64(y, simd_spread_f64(1)), x, power);
+}
+
+/* log(x) as k log(2) + rest. Where it is infinite or NaN, k is that and `rest` is finite. */
+typedef struct simd_log_parts {
+  simd_f64 k, rest;
+} simd_log_parts;
+
+/* With x = 2^k (1 + f) and s = f / (2 + f), `rest` is 2 atanh(s), and 2 s is f - f s. */
+SIMD_FUNCTION simd_log_parts simd_split_log(simd_f64 x) {
+  const double taylor[] = {2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9,  2.0 / 11,
+                           2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19, 2.0 / 21};
+  const simd_f64 zero = {0}, rounder = simd_spread_f64(0x1p52);
+  const simd_u64 one = (simd_u64)simd_spread_f64(1);
+  const simd_u64 lowest = (simd_u64)simd_spread_f64(0.7071067811865476);
+  simd_mask64 subnormal = simd_less_f64(x, simd_spread_f64(0x1p-1022));
+  simd_u64 bits = (simd_u64)simd_select_f64(subnormal, x * 0x1p54, x);
+  simd_u64 exponent = (bits + (one - lowest)) >> 52;
+  simd_f64 f = (simd_f64)(bits + one - (exponent << 52)) - 1;
+  simd_f64 s = f / (f + 2);
+  simd_f64 series = simd_polynomial_f64(s * s, taylor, sizeof taylor / sizeof taylor[0]);
+
+  simd_f64 bias = simd_select_f64(subnormal, rounder + (1023 + 54), rounder + 1023);
+  simd_f64 k = (simd_f64)(exponent | (simd_u64)rounder) - bias;
+  k = simd_select_f64(simd_less_f64(x, simd_spread_f64(INFINITY)), k, x);
+  k = simd_select_f64(simd_less_f64(x, zero), simd_spread_f64(NAN), k);
+  k = simd_select_f64(simd_equal_f64(x, zero), simd_spread_f64(-INFINITY), k);
+  return (simd_log_parts){k, simd_fma_f64(s, simd_fma_f64(s * s, series, -f), f)};
+}
+
+/* In the base where the logarithm of 2 is `high` + `low`. Both are positive, so that an infinite k
+ * gives no NaN. */
+SIMD_FUNCTION simd_f64 simd_scaled_log(simd_f64 x, double high, double low, double of_e) {
+  simd_log_parts parts = simd_split_log(x);
+  simd_f64 small = simd_fma_f64(parts.rest, simd_spread_f64(of_e), parts.k * low);
+  return simd_fma_f64(parts.k, simd_spread_f64(high), small);
+}
+
+SIMD_FUNCTION simd_f64 simd_log_f64(simd_f64 x) {
+  return simd_scaled_log(x, 0.6931471805599453, 2.3190468138462996e-17, 1);
+}
+
+SIMD_FUNCTION simd_f64 simd_log10_f64(simd_f64 x) {
+  return simd_scaled_log(x, 0.30102999566398114, 5.270742310347266e-17, 0.4342944819032518);
+}
+
+SIMD_FUNCTION simd_f64 simd_log2_f64(simd_f64 x) {
+  simd_log_parts parts = simd_split_log(x);
+  return simd_fma_f64(parts.rest, simd_spread_f64(1.4426950408889634), parts.k);
+}
+
+/* What rounding took from 1 + x comes back through the logarithm's slope. */
+SIMD_FUNCTION simd_f64 simd_log1p_f64(simd_f64 x) {
+  simd_f64 sum = x + 1;
+  simd_f64 lost = (x - (sum - 1)) / sum;
+  lost = simd_select_f64(simd_equal_f64(lost, lost), lost, (simd_f64){0});
+  return simd_unless_tiny(x, simd_log_f64(sum) + lost);
 }
 
 /* e^x as 2^k (1 + excess). */
