@@ -48,7 +48,8 @@ def main() -> None:
                 continue
             case = make()
             check_agreement(name, case)
-            seconds = race({**case.peers, "pdrt": case.ours}, arguments.rounds, turn=1e-4)
+            turn, apart = (2e-3, "numpy") if group == "products" else (2e-4, "numexpr")
+            seconds = race({**case.peers, "pdrt": case.ours}, arguments.rounds, turn, apart)
             for peer in case.peers:
                 ratios[group, size, peer].append(seconds[peer] / seconds["pdrt"])
             lines.append((seconds["numpy"] / seconds["pdrt"], 1e6 * seconds["pdrt"], size, name))

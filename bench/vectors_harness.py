@@ -26,7 +26,7 @@ def hold_peers() -> None:
             OPENBLAS_CORETYPE="Haswell", NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES=""
         )
     os.environ.clear()
-    os.environ.update(environment, NUMBA_THREADING_LAYER="omp")
+    os.environ.update(environment, NUMBA_THREADING_LAYER="omp", OPENBLAS_THREAD_TIMEOUT="23")
 
 
 hold_peers()
@@ -41,6 +41,7 @@ TYPES = ["float32", "float64", "float16", "bfloat16", "int32", "int64", "uint8",
 MAX_RANK = 8
 HISTOGRAM_BINS = 2046
 HUGE_PAGE = 2 << 20
+SPIN_SECONDS = 0.01
 
 BUILD = Path(os.environ.get("PDRT_BUILD", ROOT / "build/release"))
 library = ctypes.CDLL(str(BUILD / "bench/libbench_vectors.so"))
@@ -146,15 +147,23 @@ def seconds_a_call(contender: Callable[[], Any], repeats: int) -> float:
     return (time.perf_counter() - start) / repeats
 
 
-def race(contenders: dict[str, Callable[[], Any]], rounds: int, turn: float) -> dict[str, float]:
+def race(
+    contenders: dict[str, Callable[[], Any]], rounds: int, turn: float, apart: str = "numexpr"
+) -> dict[str, float]:
     """Each one's best time a call, over rounds in which all have a turn of about `turn` seconds.
 
-    A short call is first made once untimed, to wake its threads and fill the caches.
+    A short call is first made once untimed, to wake its threads and fill the caches. The
+    contender `apart` has threads that are not OpenMP's, so idle threads get time to stop spinning
+    before and after its turn.
     """
     best = {name: seconds_a_call(contender, 1) for name, contender in contenders.items()}
     for _ in range(rounds):
         for name, contender in contenders.items():
+            if name == apart:
+                time.sleep(SPIN_SECONDS)
             if best[name] < turn:
                 contender()
             best[name] = min(best[name], seconds_a_call(contender, 1 + int(turn / best[name])))
+            if name == apart:
+                time.sleep(SPIN_SECONDS)
     return best
