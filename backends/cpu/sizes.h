@@ -8,6 +8,10 @@ static inline uint64_t smaller(uint64_t a, uint64_t b) {
   return a < b ? a : b;
 }
 
+static inline uint64_t larger(uint64_t a, uint64_t b) {
+  return a > b ? a : b;
+}
+
 static inline size_t divide_up(size_t value, size_t divisor) {
   return (value + divisor - 1) / divisor;
 }

@@ -38,7 +38,7 @@ typedef struct machine_mode {
 #define MACHINE_LANE_BYTES (PDRT_IR_SUM_LANES * sizeof(double))
 
 /* An operation is one of these or an opcode of the IR. PDRT_IR_LOAD widens a narrow type, and a row
- * reduction is a kind of store, which folds f32 values into lanes. */
+ * reduction is a kind of store, which folds 32-bit values into lanes. */
 enum {
   MACHINE_MOVE = PDRT_IR_OPCODE_COUNT, /* into the accumulator */
   MACHINE_TO_F32,                      /* a widening one reads half of a block in memory, and */

@@ -73,8 +73,10 @@ typedef struct plan_reducer {
    * work on the totals in whole vectors; only `clear` changes those past the count. */
   reducer_combine *add;
   reducer_combine *merge; /* the same, where the values are totals */
-  /* One total for each row of at most PDRT_IR_SUM_CHUNK columns. */
-  void (*reduce_rows)(void *totals, const void *values, size_t columns, size_t rows, bool is_chunk);
+  /* One total for each row of at most PDRT_IR_SUM_CHUNK columns. It prefetches what is `ahead`
+   * bytes after each value. */
+  void (*reduce_rows)(void *totals, const void *values, size_t columns, size_t rows, bool is_chunk,
+                      size_t ahead);
   void (*clear)(void *totals, size_t count); /* to the total of nothing */
   uint8_t value_size;
   uint8_t total_size;

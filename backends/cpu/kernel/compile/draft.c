@@ -49,8 +49,10 @@ void pdrt_cpu_draft_add_edge(plan_draft *draft, uint16_t stream) {
 
 static plan_stream describe_stream(const plan_draft *draft, uint16_t value, stream_role role) {
   const pdrt_ir_instruction *instruction = &draft->code->instructions[value];
-  if (role == ROLE_LANES)
-    return (plan_stream){.type = PDRT_F32, .size = sizeof(double), .fold = instruction->opcode};
+  if (role == ROLE_LANES) {
+    uint8_t folded = draft->code->instructions[instruction->arguments[0]].type;
+    return (plan_stream){.type = folded, .size = sizeof(double), .fold = instruction->opcode};
+  }
   bool loads = instruction->opcode == PDRT_IR_LOAD || instruction->opcode == PDRT_IR_LOAD_AT;
   bool stores = instruction->opcode == PDRT_IR_STORE || instruction->opcode == PDRT_IR_STORE_AT;
   bool per_element = role == ROLE_LOCAL || (role == ROLE_ARGUMENT && !stores);

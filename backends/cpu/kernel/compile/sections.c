@@ -165,9 +165,14 @@ static uint16_t storable_stream(const plan_draft *draft, const pdrt_ir_instructi
 }
 
 /* A value that goes to memory in any case is reduced faster from there. */
-static bool can_fold(const plan_draft *draft, uint16_t value) {
-  return draft->plan->kind != PLAN_PACKED && instruction_at(draft, value)->type == PDRT_F32 &&
-         is_pending(draft, value) && !draft->values[value].kept;
+static bool can_fold(const plan_draft *draft, const pdrt_ir_instruction *reduction) {
+  uint16_t value = reduction->arguments[0];
+  pdrt_type type = instruction_at(draft, value)->type;
+  size_t count = 0;
+  const draft_value *state = &draft->values[value];
+  bool is_widened = state->ready && is_narrow(draft->plan->streams[state->ready].type);
+  return draft->plan->kind != PLAN_PACKED && (is_pending(draft, value) || is_widened) &&
+         !state->kept && draft->kernel->isa->find_handlers(reduction->opcode, type, &count);
 }
 
 /* Has the machine fold what it computes into lanes, which then stand in for the values. */
@@ -194,7 +199,7 @@ static uint16_t request_input(plan_draft *draft, uint16_t drain) {
     uint16_t storable = storable_stream(draft, instruction);
     if (storable) return storable;
   } else if (instruction_at(draft, value)->level == draft->level) {
-    return can_fold(draft, value) ? request_lanes(draft, drain) : hold(draft, value);
+    return can_fold(draft, instruction) ? request_lanes(draft, drain) : hold(draft, value);
   }
 
   uint16_t stream = pdrt_cpu_draft_stream(draft, drain, ROLE_ARGUMENT);

@@ -29,7 +29,7 @@ static void add_to_lanes(const accumulator *state, reducer_combine *combine, cha
                          size_t lane, const char *values, size_t value_size, size_t rows) {
   size_t width = state->width;
   while (rows) {
-    size_t together = smaller_of(rows, LANES - lane);
+    size_t together = smaller(rows, LANES - lane);
     size_t repeats = together == LANES ? rows / LANES : 1;
     combine(lanes + lane * width * state->reducer->total_size, values, together * width, repeats);
     values += together * repeats * width * value_size;
@@ -60,7 +60,7 @@ static void add_to_tier(accumulator *state, size_t number, const char *values, s
   }
   while (rows) {
     size_t in_chunk = tier->added % CHUNK;
-    size_t taken = smaller_of(rows, CHUNK - in_chunk);
+    size_t taken = smaller(rows, CHUNK - in_chunk);
     if (!in_chunk) reducer->clear(lanes, LANES * state->width);
     add_to_lanes(state, combine, lanes, in_chunk % LANES, values, value_size, taken);
     values += taken * state->width * value_size;

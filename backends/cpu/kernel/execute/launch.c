@@ -5,11 +5,16 @@
 #define STEPS_PER_THREAD 1024
 /* From this size, the operands are taken not to fit any cache. */
 #define LARGE_BYTES ((uint64_t)32 << 20)
-#define PREFETCH_POSITIONS 512
+/* How far ahead to prefetch a lone array. Several share the memory's queues, and each also takes
+ * longer to get that far, so the distance falls with the square of their number. */
+#define FARTHEST_PREFETCH 4096
+#define NEAREST_PREFETCH 512
 /* Rows of at least this many blocks are worth a tile each. */
 #define WIDE_BLOCKS 4
-/* The positions in a group of wide rows, which sections pass to each other in the cache. */
-#define GROUP_POSITIONS 8192
+/* The positions in a group of wide rows, which sections pass to each other in the cache. Kept
+ * values are written there, so theirs is the nearest. */
+#define GROUP_POSITIONS 16384
+#define KEPT_GROUP_POSITIONS 4096
 /* Threads divide columns at multiples of this, so that they seldom write to one cache line. */
 #define COLUMN_GRAIN 64
 
@@ -65,7 +70,7 @@ static uint32_t divide_work(launch_job *job, uint32_t threads) {
   bool is_even = parts % threads == 0 || parts >= 8 * (uint64_t)threads;
   job->divides_columns = !is_even && grains > parts && !job->kernel->needs_whole_rows;
   uint64_t most = job->divides_columns ? grains : parts;
-  return most ? (uint32_t)smaller_of(threads, most) : 1;
+  return most ? (uint32_t)smaller(threads, most) : 1;
 }
 
 static uint64_t column_share_start(const launch_job *job, uint32_t index, uint32_t count) {
@@ -103,8 +108,8 @@ static uint64_t rows_in_group(const launch_job *job, grid_area share) {
   }
   if (!job->kernel->needs_whole_rows) return plan->group_rows;
   uint64_t positions = GROUP_POSITIONS;
-  if (plan->kind == PLAN_KEEPING) positions = smaller_of(positions, plan->kept_positions);
-  uint64_t rows = smaller_of(positions / padded_columns(job), plan->group_rows);
+  if (plan->kind == PLAN_KEEPING) positions = smaller(KEPT_GROUP_POSITIONS, plan->kept_positions);
+  uint64_t rows = smaller(positions / padded_columns(job), plan->group_rows);
   return rows ? rows : 1;
 }
 
@@ -121,8 +126,9 @@ static uint64_t operands_not_loaded(const launch_job *job) {
 static void prepare_for_main_memory(const launch_job *job, kernel_worker *worker,
                                     uint64_t group_positions) {
   worker->write_only = operands_not_loaded(job);
-  worker->lookahead = PREFETCH_POSITIONS;
-  if (job->plan->pass_count > 1 && group_positions <= 4 * GROUP_POSITIONS) {
+  size_t arrays = (size_t)__builtin_popcountll(job->kernel->loaded);
+  worker->lookahead = larger(FARTHEST_PREFETCH / larger(arrays * arrays, 1), NEAREST_PREFETCH);
+  if (job->plan->pass_count > 1 && group_positions <= 2 * (uint64_t)GROUP_POSITIONS) {
     worker->lookahead = group_positions;
     worker->sole_prefetcher = job->plan->stages + job->plan->first_pass_compute;
   }
@@ -136,7 +142,7 @@ static void run_rows(const launch_job *job, kernel_worker *worker, grid_area sha
   }
   uint64_t end = share.row + share.rows;
   for (uint64_t row = share.row; row < end; row += step) {
-    grid_area group = {row, smaller_of(step, end - row), share.column, share.columns};
+    grid_area group = {row, smaller(step, end - row), share.column, share.columns};
     pdrt_cpu_worker_run_group(worker, group);
   }
 }

@@ -8,7 +8,7 @@
 uint64_t pdrt_cpu_segment_start(const pdrt_ir_launch *launch, uint64_t segment) {
   if (launch->segment_offsets) return (uint64_t)launch->segment_offsets[segment];
   if (segment == launch->segment_count) return launch->rows;
-  return smaller_of(segment * launch->segment_rows, launch->rows);
+  return smaller(segment * launch->segment_rows, launch->rows);
 }
 
 static const plan_stage *first_sink(const kernel_worker *worker) {
@@ -35,7 +35,7 @@ static size_t strip_width(const kernel_worker *worker, uint64_t first, uint64_t 
     has_chunks |= sink->reduce.is_chunk;
   }
   size_t column_bytes = pdrt_cpu_accumulator_column_bytes(longest, has_chunks);
-  return smaller_of(worker->plan->lane_bytes / column_bytes, worker->plan->tile);
+  return smaller(worker->plan->lane_bytes / column_bytes, worker->plan->tile);
 }
 
 /* `totals` is NULL for an empty segment. */
@@ -66,10 +66,10 @@ static void add_rows(kernel_worker *worker, grid_area strip, grid_area *tile, ui
   while (row < end) {
     if (row == tile->row + tile->rows) {
       tile->row = row;
-      tile->rows = smaller_of(worker->plan->tile / strip.columns, strip.row + strip.rows - row);
+      tile->rows = smaller(worker->plan->tile / strip.columns, strip.row + strip.rows - row);
       pdrt_cpu_worker_run_group(worker, *tile);
     }
-    uint64_t rows = smaller_of(end, tile->row + tile->rows) - row;
+    uint64_t rows = smaller(end, tile->row + tile->rows) - row;
     for (const plan_stage *sink = first_sink(worker); sink < end_of_sinks(worker); sink++) {
       size_t skipped = (row - tile->row) * strip.columns * sink->reduce.reducer->value_size;
       pdrt_cpu_accumulator_add(accumulator_of(worker, sink),
@@ -104,7 +104,7 @@ void pdrt_cpu_worker_run_segments(kernel_worker *worker, uint64_t first, uint64_
   uint64_t row = pdrt_cpu_segment_start(worker->launch, first);
   uint64_t rows = pdrt_cpu_segment_start(worker->launch, end) - row;
   for (uint64_t done = 0; done < columns; done += width) {
-    grid_area strip = {row, rows, column + done, smaller_of(width, columns - done)};
+    grid_area strip = {row, rows, column + done, smaller(width, columns - done)};
     run_strip(worker, strip, first, end);
   }
 }

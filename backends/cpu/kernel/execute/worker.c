@@ -14,12 +14,15 @@ static inline void run_tile(kernel_worker *worker, const plan_section *section, 
 static void run_rows_in_pieces(kernel_worker *worker, const plan_section *section,
                                grid_area group) {
   uint64_t end = group.column + group.columns;
+  bool group_repeats = worker->repeats;
   for (uint64_t row = group.row; row < group.row + group.rows; row++) {
     for (uint64_t column = group.column; column < end; column += worker->plan->tile) {
-      uint64_t columns = smaller_of(worker->plan->tile, end - column);
+      uint64_t columns = smaller(worker->plan->tile, end - column);
       run_tile(worker, section, (grid_area){row, 1, column, columns});
     }
+    worker->repeats = group.columns <= worker->plan->tile;
   }
+  worker->repeats = group_repeats;
 }
 
 void pdrt_cpu_worker_run_group(kernel_worker *worker, grid_area group) {
@@ -36,7 +39,7 @@ void pdrt_cpu_worker_run_group(kernel_worker *worker, grid_area group) {
       run_rows_in_pieces(worker, section, group);
     }
   }
-  worker->repeats = plan->kind == PLAN_PACKED;
+  worker->repeats = group.columns <= plan->tile;
 }
 
 static void visit_tallies(kernel_worker *worker, stage_function *visit) {
@@ -56,8 +59,8 @@ static void start_tally(const plan_stage *stage, kernel_worker *worker) {
                   (height <= worker->plan->bin_count && height <= launch->rows * launch->columns);
   if (!tally->in_use) return;
   uint64_t pitch = height + TALLY_SKEW;
-  bool has_copies = TALLY_COPIES * pitch <=
-                    smaller_of(worker->plan->bin_count, launch->rows * launch->columns / 8);
+  bool has_copies =
+      TALLY_COPIES * pitch <= smaller(worker->plan->bin_count, launch->rows * launch->columns / 8);
   tally->pitch = has_copies ? pitch : 0;
   memset(tally->bins, 0, (has_copies ? TALLY_COPIES * pitch : height) * sizeof *tally->bins);
 }

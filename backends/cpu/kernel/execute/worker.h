@@ -3,6 +3,7 @@
 #define PDRT_CPU_KERNEL_EXECUTE_WORKER_H
 
 #include "kernel/plan.h"
+#include "sizes.h"
 
 #define WORKSPACE_ALIGNMENT 64
 /* A stage may write a vector past the elements of a buffer, or the lanes of an accumulator. */
@@ -77,10 +78,6 @@ static inline bool is_among(const pdrt_ir_operand *operand, const pdrt_ir_operan
     if (operands[__builtin_ctzll(mask)].address == operand->address) return true;
   }
   return false;
-}
-
-static inline uint64_t smaller_of(uint64_t a, uint64_t b) {
-  return a < b ? a : b;
 }
 
 void pdrt_cpu_worker_start(kernel_worker *worker, const pdrt_cpu_kernel *kernel);

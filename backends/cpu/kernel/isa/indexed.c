@@ -2,6 +2,7 @@
 #include "kernel/isa/parts.h"
 
 #define LONG_COLUMN_BYTES ((uint64_t)16 << 20)
+#define NEAR_BYTES ((uint64_t)512 << 10) /* an operand under this is in a near cache already */
 #define PREFETCH_INDICES 128
 #define PREFETCH_ROWS 4
 #define PREFETCH_ROW_BYTES 1024
@@ -37,14 +38,14 @@ SIMD_FUNCTION uint64_t read_index(const char *address, bool is_wide) {
 }
 
 static uint64_t height_of(const pdrt_ir_operand *operand) {
-  return smaller_of(operand->height, (uint64_t)INT64_MAX + 1);
+  return smaller(operand->height, (uint64_t)INT64_MAX + 1);
 }
 
 /* Whether `count` consecutive indices are all good: neither an index nor its distance to the
  * last row is negative. */
 SIMD_FUNCTION bool all_fit_typed(const char *indices, size_t count, uint64_t height, bool is_wide) {
   size_t bytes = count * (is_wide ? sizeof(int64_t) : sizeof(int32_t));
-  uint64_t last = smaller_of(height - 1, is_wide ? INT64_MAX : INT32_MAX);
+  uint64_t last = smaller(height - 1, is_wide ? INT64_MAX : INT32_MAX);
   simd_u32 signs = {0};
   for (size_t done = 0; done < bytes; done += SIMD_BYTES) {
     simd_u32 index = bytes - done >= SIMD_BYTES ? (simd_u32)simd_load_i32(indices + done)
@@ -70,7 +71,7 @@ __attribute__((noinline, cold)) static void report(kernel_worker *worker, bool b
     position = (tile->row + number / tile->columns) * worker->launch->columns + tile->column +
                number % tile->columns;
   }
-  worker->fault = smaller_of(worker->fault, position);
+  worker->fault = smaller(worker->fault, position);
 }
 
 /* ---- Gathers and scatters ---- */
@@ -173,17 +174,41 @@ SIMD_FUNCTION void prefetch_row(const indexed_move *move, size_t row, size_t siz
   const kernel_worker *worker = move->worker;
   const index_list *indices = &move->indices;
   row += PREFETCH_ROWS;
-  if (worker->tile.row + row >= worker->group_end) return;
+  uint64_t operand_bytes = move->operand->height * worker->launch->columns * size;
+  if (worker->tile.row + row >= worker->group_end || operand_bytes < NEAR_BYTES) return;
   uint64_t index = read_index(indices->first + row * indices->step, indices->is_wide);
   if (index >= height_of(move->operand)) return;
   const char *start = operand_element(move->operand, size, index, worker->tile.column);
-  size_t bytes = smaller_of(worker->tile.columns * size, PREFETCH_ROW_BYTES);
+  size_t bytes = smaller(worker->tile.columns * size, PREFETCH_ROW_BYTES);
   for (size_t done = 0; done < bytes; done += CACHE_LINE) __builtin_prefetch(start + done);
   __builtin_prefetch(start + bytes - 1);
 }
 
-static void move_rows(const indexed_move *move, size_t size, bool gathers) {
+/* For good indices, and dense rows that fit a vector. */
+SIMD_FUNCTION void move_short_rows(const indexed_move *move, size_t size, bool gathers) {
+  const grid_area tile = move->worker->tile;
+  const index_list indices = move->indices;
+  const size_t bytes = tile.columns * size;
+  const int64_t step = move->operand->row_stride * (int64_t)size;
+  char *first = operand_element(move->operand, size, 0, tile.column);
+  char *stream = move->stream;
+  for (size_t row = 0; row < tile.rows; row++, stream += bytes) {
+    int64_t index = (int64_t)read_index(indices.first + row * indices.step, indices.is_wide);
+    if (gathers) {
+      simd_store_i32(stream, (simd_i32)simd_load_bytes(first + index * step, bytes));
+    } else {
+      simd_store_bytes(first + index * step, simd_load_bytes(stream, bytes), bytes);
+    }
+  }
+}
+
+SIMD_FUNCTION void move_rows(const indexed_move *move, size_t size, bool gathers) {
   const grid_area *tile = &move->worker->tile;
+  if (tile->columns * size <= SIMD_BYTES && move->operand->column_stride == 1 &&
+      all_fit(move->indices, tile->rows, move->operand->height)) {
+    move_short_rows(move, size, gathers);
+    return;
+  }
   int64_t step = (int64_t)(move->operand->column_stride * size);
   for (size_t row = 0; row < tile->rows; row++) {
     prefetch_row(move, row, size);

@@ -4,15 +4,15 @@
 #define TRUTH(width, mask) \
   simd_select_i##width(mask, simd_spread_i##width(1), simd_spread_i##width(0))
 
-#define ORDERING(X, ...)             \
-  BINARY_WITH_SCALAR(X, __VA_ARGS__) \
+#define ORDERING(X, ...)          \
+  FREQUENT_BINARY(X, __VA_ARGS__) \
   REVERSED(X, __VA_ARGS__)
 
-#define COMPARISONS(X, TYPE, type, width)                                                        \
-  BINARY_WITH_SCALAR(X, PDRT_IR_EQUAL, TYPE, simd_##type, TRUTH(width, simd_equal_##type(a, b))) \
-  BINARY_WITH_SCALAR(X, PDRT_IR_NOT_EQUAL, TYPE, simd_##type,                                    \
-                     TRUTH(width, simd_not_equal_##type(a, b)))                                  \
-  ORDERING(X, PDRT_IR_LESS, TYPE, simd_##type, TRUTH(width, simd_less_##type(a, b)))             \
+#define COMPARISONS(X, TYPE, type, width)                                                     \
+  FREQUENT_BINARY(X, PDRT_IR_EQUAL, TYPE, simd_##type, TRUTH(width, simd_equal_##type(a, b))) \
+  FREQUENT_BINARY(X, PDRT_IR_NOT_EQUAL, TYPE, simd_##type,                                    \
+                  TRUTH(width, simd_not_equal_##type(a, b)))                                  \
+  ORDERING(X, PDRT_IR_LESS, TYPE, simd_##type, TRUTH(width, simd_less_##type(a, b)))          \
   ORDERING(X, PDRT_IR_LESS_EQUAL, TYPE, simd_##type, TRUTH(width, simd_less_equal_##type(a, b)))
 
 #define SELECTION(X, ...)                     \

@@ -97,7 +97,7 @@ SIMD_FUNCTION void combine(reduction kind, char *totals, const char *values, siz
   for (; done < width; done += lanes) {
     char *address = totals + done * total_size(kind);
     simd_i32 held = simd_load_i32(address);
-    size_t count = smaller_of(lanes, width - done);
+    size_t count = smaller(lanes, width - done);
     for (size_t row = 0; row < rows; row++) {
       held = join(kind, held, load_some_values(kind, values, row * width + done, count));
     }
@@ -135,13 +135,18 @@ SIMD_FUNCTION void store_folded(reduction kind, char *total, simd_i32 lanes) {
   memcpy(total, &first, total_size(kind));
 }
 
-SIMD_FUNCTION void reduce_in_lanes(reduction kind, char *total, const char *values, size_t count) {
+SIMD_FUNCTION void reduce_in_lanes(reduction kind, char *total, const char *values, size_t count,
+                                   size_t ahead) {
   const size_t lanes = lanes_of(kind);
   simd_i32 held[LANE_VECTORS];
   PDRT_MATH_UNROLL
   for (size_t i = 0; i < LANE_VECTORS; i++) held[i] = identity(kind);
   size_t done = 0;
+#pragma GCC unroll 2
   for (; done + LANE_VECTORS * lanes <= count; done += LANE_VECTORS * lanes) {
+    for (size_t i = 0; ahead && i < LANE_VECTORS * lanes * value_size(kind); i += CACHE_LINE) {
+      __builtin_prefetch(values + done * value_size(kind) + ahead + i);
+    }
     PDRT_MATH_UNROLL
     for (size_t i = 0; i < LANE_VECTORS; i++) {
       held[i] = join(kind, held[i], load_values(kind, values, done + i * lanes));
@@ -150,7 +155,7 @@ SIMD_FUNCTION void reduce_in_lanes(reduction kind, char *total, const char *valu
   PDRT_MATH_UNROLL
   for (size_t i = 0; i < LANE_VECTORS; i++, done += lanes) {
     if (done >= count) continue;
-    size_t some = smaller_of(lanes, count - done);
+    size_t some = smaller(lanes, count - done);
     held[i] = join(kind, held[i], load_some_values(kind, values, done, some));
   }
   PDRT_MATH_UNROLL
@@ -170,7 +175,7 @@ SIMD_FUNCTION void sum_in_order(reduction kind, char *total, const char *values,
 }
 
 SIMD_FUNCTION void reduce_rows(reduction kind, char *totals, const char *values, size_t columns,
-                               size_t rows, bool is_chunk) {
+                               size_t rows, bool is_chunk, size_t ahead) {
   bool in_order =
       kind.opcode == PDRT_IR_ROW_SUM && is_real(kind) && columns <= PDRT_IR_SUM_LANES && !is_chunk;
   for (size_t row = 0; row < rows; row++) {
@@ -179,7 +184,7 @@ SIMD_FUNCTION void reduce_rows(reduction kind, char *totals, const char *values,
     } else if (columns <= lanes_of(kind) && kind.opcode != PDRT_IR_ROW_SUM) {
       store_folded(kind, totals, load_some_values(kind, values, 0, columns));
     } else {
-      reduce_in_lanes(kind, totals, values, columns);
+      reduce_in_lanes(kind, totals, values, columns, ahead);
     }
     totals += total_size(kind);
     values += columns * value_size(kind);
@@ -210,8 +215,8 @@ SIMD_FUNCTION void reduce_rows(reduction kind, char *totals, const char *values,
     clear(KIND(name, type), totals, count);                                                 \
   }                                                                                         \
   static void reduce_rows_##name##_##type(void *totals, const void *values, size_t columns, \
-                                          size_t rows, bool is_chunk) {                     \
-    reduce_rows(KIND(name, type), totals, values, columns, rows, is_chunk);                 \
+                                          size_t rows, bool is_chunk, size_t ahead) {       \
+    reduce_rows(KIND(name, type), totals, values, columns, rows, is_chunk, ahead);          \
   }
 
 REDUCERS(DEFINE_REDUCER)
@@ -237,7 +242,7 @@ const plan_reducer *PART(find_reducer)(pdrt_ir_opcode row_opcode, pdrt_type type
 SIMD_FUNCTION void fold_block(reduction kind, char *lanes, simd_i32 *block, size_t ragged) {
   if (__builtin_expect(ragged, 0)) {
     FOR_EACH_REGISTER(i) {
-      size_t count = ragged - smaller_of(ragged, i * SIMD_LANES32);
+      size_t count = ragged - smaller(ragged, i * SIMD_LANES32);
       block[i] = simd_select_i32(simd_first_mask32(count), block[i], identity(kind));
     }
   }
@@ -260,7 +265,9 @@ SIMD_FUNCTION void fold_block(reduction kind, char *lanes, simd_i32 *block, size
 #define FOLDS(X)                     \
   UNARY(X, PDRT_IR_ROW_SUM, F32, , ) \
   UNARY(X, PDRT_IR_ROW_MIN, F32, , ) \
-  UNARY(X, PDRT_IR_ROW_MAX, F32, , )
+  UNARY(X, PDRT_IR_ROW_MAX, F32, , ) \
+  UNARY(X, PDRT_IR_ROW_MIN, I32, , ) \
+  UNARY(X, PDRT_IR_ROW_MAX, I32, , )
 
 #define DEFINE_FOLD(operation, type, lanes, result, ...)                        \
   HANDLER_HEAD(operation, type, __VA_ARGS__) {                                  \
@@ -292,7 +299,7 @@ void PART(close_lanes)(const plan_stage *stage, kernel_worker *worker) {
   uint64_t end = worker->tile.column + worker->tile.columns;
   if (end < columns && end % PDRT_IR_SUM_CHUNK) return;
   char *total = worker_row_element(worker, stage->stream);
-  reducer->reduce_rows(total, worker->streams[stage->source], lane_count(reducer), 1, true);
+  reducer->reduce_rows(total, worker->streams[stage->source], lane_count(reducer), 1, true, 0);
   if (columns <= PDRT_IR_SUM_CHUNK) return;
 
   accumulator *state = (accumulator *)(worker->workspace + stage->state);
@@ -308,8 +315,16 @@ void PART(reduce)(const plan_stage *stage, kernel_worker *worker) {
   const char *values = worker->streams[stage->source];
   char *totals = worker_row_element(worker, stage->stream);
   uint64_t columns = worker->launch->columns;
+  /* Rows of one column are, side by side, one row to add down. Only a packed tile has them all. */
+  if (columns == 1 && worker->plan->kind == PLAN_PACKED) {
+    reducer->clear(totals, tile->rows);
+    reducer->add(totals, values, tile->rows, 1);
+    return;
+  }
   if (tile->columns == columns) {
-    reducer->reduce_rows(totals, values, columns, tile->rows, stage->reduce.is_chunk);
+    bool prefetches = !worker->sole_prefetcher && values != worker_buffer(worker, stage->source);
+    size_t ahead = prefetches ? worker->lookahead * reducer->value_size : 0;
+    reducer->reduce_rows(totals, values, columns, tile->rows, stage->reduce.is_chunk, ahead);
     return;
   }
   /* A row of several tiles is a long column to the accumulator. */
