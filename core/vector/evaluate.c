@@ -40,6 +40,19 @@ static pdrt_status bind_names(const pdrt_expr *expr, const pdrt_binding *binding
   return PDRT_OK;
 }
 
+bool pdrt_expr_is_elementwise(const pdrt_expr *expr) {
+  for (size_t i = 0; expr && i < expr->syntax.term_count; i++) {
+    const pdrt_term *term = &expr->syntax.terms[i];
+    if (term->kind != PDRT_TERM_CALL) continue;
+    pdrt_rule rule = term->function->rule;
+    if (rule == PDRT_RULE_COORDINATE || rule == PDRT_RULE_REDUCE || rule == PDRT_RULE_MEAN ||
+        rule == PDRT_RULE_POSITION) {
+      return false;
+    }
+  }
+  return expr != NULL;
+}
+
 pdrt_status pdrt_expr_run(pdrt_expr *expr, const pdrt_binding *bindings, size_t count,
                           pdrt_stream *stream) {
   PDRT_REQUIRE(expr);

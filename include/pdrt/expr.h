@@ -42,6 +42,10 @@ typedef struct pdrt_expr_name {
 /* The names in order of first appearance. Past the last, `name` is NULL. */
 PDRT_API pdrt_expr_name pdrt_expr_name_at(const pdrt_expr *expr, size_t position);
 
+/* Whether it has no reduction and no coordinate, so that the order of dimensions does not matter.
+ */
+PDRT_API bool pdrt_expr_is_elementwise(const pdrt_expr *expr);
+
 /* Another way to see a vector's elements: element (i, j, ...) of `shape` is the vector's element
  * start + i * strides[0] + j * strides[1] + ... A stride may be negative, and in an input, 0. */
 typedef struct pdrt_layout {
