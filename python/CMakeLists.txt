@@ -5,8 +5,8 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumP
 Python_add_library(pdrt_python MODULE WITH_SOABI
   native/array.c native/convert.c native/device.c native/dlpack_export.c native/dlpack_import.c
   native/evaluate.c native/expr.c native/handle.c native/loan.c native/lod.c native/module.c
-  native/operands.c native/operations.c native/packing.c native/plan.c native/program.c
-  native/random.c native/scope.c native/scratch.c native/stream.c native/vector.c)
+  native/operands.c native/operations.c native/order.c native/packing.c native/plan.c
+  native/program.c native/random.c native/scope.c native/scratch.c native/stream.c native/vector.c)
 pdrt_apply_conventions(pdrt_python)
 target_link_libraries(pdrt_python PRIVATE pdrt::pdrt Python::NumPy Threads::Threads)
 

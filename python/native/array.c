@@ -105,11 +105,17 @@ static PyObject *numpy_over_buffer(PyObject *object) {
   return source;
 }
 
+/* Its masked elements would pass for values. */
+static bool is_masked(PyObject *array) {
+  return !PyArray_CheckExact(array) && PyObject_HasAttrString(array, "mask");
+}
+
 bool py_array_open(PyObject *object, const char *role, py_array *out_array) {
   out_array->gpu = NULL;
   out_array->is_copy = false;
   PyObject *source;
   if (PyArray_Check(object)) {
+    if (is_masked(object)) return PY_FAIL(PDRT_TYPE_MISMATCH, "'%s' has a mask", role);
     source = Py_NewRef(object);
   } else if (PyArray_IsScalar(object, Generic)) {
     source = PyArray_FromScalar(object, NULL);

@@ -2,7 +2,7 @@
  * the result. */
 #include "evaluate.h"
 
-#include "operands.h"
+#include "order.h"
 
 enum { CACHED_TEXTS = 256 };
 enum { TEXT, LOCAL_DICT, OUT, PARAMETER_COUNT };
@@ -108,10 +108,14 @@ static bool add_variables(py_operands *operands, PyObject *names, PyObject *loca
 
 static PyObject *compute_new(py_operands *operands, pdrt_expr *expr) {
   pdrt_vector *vector;
+  pdrt_shape axes;
+  bool is_reordered = py_operands_reorder(operands, expr, &axes);
   if (!py_operands_run(operands, expr, NULL, &vector)) return NULL;
-  bool stays_vector = operands->device || pdrt_vector_type(vector) == PDRT_BF16;
   PyObject *result = py_adopt(&py_vector_class, vector);
-  if (result && !stays_vector) Py_SETREF(result, py_numpy_view(result));
+  if (result && !operands->device) Py_SETREF(result, py_numpy_view(result));
+  if (result && is_reordered) {
+    Py_SETREF(result, PyObject_CallMethod(result, "transpose", "N", py_from_shape(&axes)));
+  }
   return result;
 }
 
@@ -124,8 +128,10 @@ static bool finish_out(const py_operands *operands) {
 
 static bool compute_into(py_operands *operands, pdrt_expr *expr, PyObject *out) {
   if (py_takes_results_directly(out)) {
-    return py_operands_add(operands, PDRT_EXPR_RESULT, out, true) &&
-           py_operands_run(operands, expr, NULL, NULL) && finish_out(operands);
+    pdrt_shape axes;
+    if (!py_operands_add(operands, PDRT_EXPR_RESULT, out, true)) return false;
+    py_operands_reorder(operands, expr, &axes);
+    return py_operands_run(operands, expr, NULL, NULL) && finish_out(operands);
   }
   PyObject *result = compute_new(operands, expr);
   bool is_copied = result && py_numpy_copy(out, result);

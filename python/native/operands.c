@@ -9,6 +9,9 @@ static bool is_python_number(PyObject *value) {
 
 static bool add_array(py_operands *self, const char *name, PyObject *value, bool is_written) {
   py_array *array = &self->arrays[self->count];
+  if (PyBytes_Check(value)) {
+    return PY_FAIL(PDRT_TYPE_MISMATCH, "'%s' is a string of bytes, a type that pdrt lacks", name);
+  }
   if (!py_array_open(value, name, array)) return false;
   self->bindings[self->count++] = pdrt_bind_host(name, array->address, array->type, &array->layout);
   if (!self->device) self->device = array->gpu;
