@@ -145,6 +145,7 @@ static void print_placement(const pdrt_plan_graph *graph, size_t index,
 
 pdrt_status pdrt_plan_print(const pdrt_plan_graph *graph, const pdrt_plan_placement *placements,
                             char *buffer, size_t capacity, size_t *out_length) {
+  if (capacity) PDRT_REQUIRE(buffer);
   pdrt_plan_graph checked;
   PDRT_TRY(pdrt_plan_graph_read(graph, &checked));
   if (checked.variable_count) PDRT_REQUIRE(placements);

@@ -211,6 +211,7 @@ pdrt_status pdrt_reuse_pool_entry(const pdrt_reuse_pool *pool, size_t index,
 pdrt_status pdrt_reuse_pool_print(const pdrt_reuse_pool *pool, char *buffer, size_t capacity,
                                   size_t *out_length) {
   PDRT_REQUIRE(pool);
+  if (capacity) PDRT_REQUIRE(buffer);
   pdrt_text text = pdrt_text_start(buffer, capacity);
   for (size_t i = 0; i < pool->count; i++) {
     pdrt_text_print(&text, "%s%s%s", i ? " " : "", pool->sorted[i]->name, pool->sorted[i]->shape);

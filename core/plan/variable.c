@@ -72,6 +72,7 @@ void pdrt_plan_variable_print_shape(const pdrt_plan_variable *variable, pdrt_tex
 
 pdrt_status pdrt_plan_variable_print(const pdrt_plan_variable *variable, char *buffer,
                                      size_t capacity, size_t *out_length) {
+  if (capacity) PDRT_REQUIRE(buffer);
   PDRT_TRY(pdrt_plan_variable_validate(variable));
   pdrt_text text = pdrt_text_start(buffer, capacity);
   pdrt_text_print(&text, "%s", pdrt_plan_variable_name(variable));

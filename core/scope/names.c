@@ -61,7 +61,7 @@ pdrt_status pdrt_scope_declare_generated(pdrt_scope *scope, pdrt_generated_name 
 pdrt_status pdrt_scope_check_names(const char *const *names, size_t count) {
   for (size_t i = 0; i < count; i++) {
     if (!names || !names[i]) {
-      return pdrt_fail(PDRT_INVALID_ARGUMENT, "name %zu of the %zu variables is NULL", i, count);
+      return pdrt_fail(PDRT_INVALID_ARGUMENT, "names[%zu] of %zu is NULL", i, count);
     }
   }
   return PDRT_OK;

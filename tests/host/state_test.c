@@ -1,13 +1,14 @@
 /* The host's locale, floating-point mode and processors. */
-#include <dirent.h>
 #include <locale.h>
 #include <pdrt/pdrt.h>
 #include <sched.h>
 #include <stdio.h>
+#include <time.h>
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
 
+#include "host/threads.h"
 #include "support/comma_locale.h"
 #include "support/process.h"
 #include "support/scratch.h"
@@ -77,15 +78,6 @@ static void flush_to_zero_changes_no_result(void **state) {
 }
 #endif
 
-static size_t count_threads(void) {
-  DIR *tasks = opendir("/proc/self/task");
-  if (!tasks) fail_test("cannot list the threads");
-  size_t count = 0;
-  for (const struct dirent *entry; (entry = readdir(tasks));) count += entry->d_name[0] != '.';
-  closedir(tasks);
-  return count;
-}
-
 static void one_processor_gets_no_further_thread(void **state) {
   (void)state;
   cpu_set_t usual;
@@ -102,11 +94,45 @@ static void one_processor_gets_no_further_thread(void **state) {
   assert_int_equal(sched_setaffinity(0, sizeof usual, &usual), 0);
 }
 
+static int64_t processor_nanoseconds(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static void do_nothing(void *user, pdrt_status status) {
+  (void)user;
+  (void)status;
+}
+
+/* Threads may spin for a moment after their work, so it looks for one quiet nap among many. */
+static void an_idle_runtime_comes_to_rest(void **state) {
+  (void)state;
+  enum { NAP_NANOSECONDS = 50 * 1000 * 1000, MOST_NAPS = 100 };
+  pdrt_vector *x = new_floats(1 << 20);
+  pdrt_stream *stream;
+  assert_ok(pdrt_stream_create(pdrt_vector_device(x), &stream));
+  assert_ok(pdrt_vector_sequence(x, NULL));
+  assert_ok(pdrt_vector_sequence(x, stream));
+  assert_ok(pdrt_stream_callback(stream, do_nothing, NULL));
+  assert_ok(pdrt_stream_wait(stream));
+  bool is_quiet = false;
+  for (int i = 0; i < MOST_NAPS && !is_quiet; i++) {
+    int64_t before = processor_nanoseconds();
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+    is_quiet = processor_nanoseconds() - before < NAP_NANOSECONDS / 50;
+  }
+  assert_true(is_quiet);
+  pdrt_stream_release(stream);
+  pdrt_vector_release(x);
+}
+
 int main(void) {
   test_clear_settings();
   unsetenv("OMP_NUM_THREADS");
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(one_processor_gets_no_further_thread),
+      cmocka_unit_test(an_idle_runtime_comes_to_rest),
       scratch_test(a_decimal_comma_changes_no_text),
 #ifdef __SSE__
       cmocka_unit_test(flush_to_zero_changes_no_result),

@@ -92,7 +92,7 @@ static void erasing_is_local_and_skips_unknown_names(void **state) {
   for (size_t i = 0; i < COUNT_OF(names); i++) set_counted(child, names[i], &destructions);
   assert_names(child, "d c b größe ");
   assert_fails(pdrt_scope_erase(child, (const char *[]){"d", NULL}, 2), PDRT_INVALID_ARGUMENT,
-               "name 1");
+               "names[1]");
   assert_ok(pdrt_scope_erase(child, (const char *[]){"b", "unknown", "c", "b"}, 4));
   assert_int_equal(destructions, 2);
   assert_names(child, "d größe ");
