@@ -62,7 +62,7 @@ static PyObject *create(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObject 
     pdrt_device_retain(device);
     return py_adopt(&py_device_class, device);
   }
-  pdrt_runtime *runtime;
+  pdrt_runtime *runtime = NULL;
   if (!PyArg_Parse(settings, "O!", &PyDict_Type, &settings) ||
       !create_runtime(settings, &runtime)) {
     return NULL;

@@ -29,17 +29,24 @@ static int compare_addresses(const void *a, const void *b) {
   return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
-void py_loans_settle(void) {
-  if (!atomic_load_explicit(&ended, memory_order_relaxed)) return;
+static loan *take_ended(void) {
   lock();
-  loan *next = atomic_exchange(&ended, NULL);
+  loan *first = ended;
+  if (first) ended = first->next;
   unlock();
-  while (next) {
-    loan *self = next;
-    next = self->next;
+  return first;
+}
+
+/* An owner may hold further loans. Those join this loop, so that a long chain needs no stack. */
+void py_loans_settle(void) {
+  static _Thread_local bool is_settling;
+  if (!atomic_load_explicit(&ended, memory_order_relaxed) || is_settling) return;
+  is_settling = true;
+  for (loan *self; (self = take_ended());) {
     Py_DECREF(self->owner);
     free(self);
   }
+  is_settling = false;
 }
 
 static int settle_pending(void *Py_UNUSED(argument)) {

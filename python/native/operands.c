@@ -43,14 +43,24 @@ bool py_operands_add(py_operands *self, const char *name, PyObject *value, bool 
   return !is_written || py_check_writable(vector, name);
 }
 
+static pdrt_status upload(const py_array *array, pdrt_device *device, pdrt_vector **out_vector) {
+  PDRT_TRY(pdrt_vector_create(device, array->type, pdrt_shape_1d(array->extent), out_vector));
+  return pdrt_vector_write(*out_vector, array->address, pdrt_vector_bytes(*out_vector));
+}
+
+/* What has been copied anyway, such as a NumPy scalar, goes to where the device can read it. */
+static bool make_vector(const py_array *array, pdrt_device *device, pdrt_vector **out_vector) {
+  if (array->is_copy && !array->gpu && !pdrt_device_describe(device)->host_accessible) {
+    return PY_UNLOCKED(upload(array, device, out_vector));
+  }
+  return py_loan_wrap(array, device, pdrt_shape_1d(array->extent), out_vector);
+}
+
 /* Work that may outlast the call needs vectors that keep the arrays alive. */
 static bool wrap_arrays(py_operands *self, pdrt_device *device) {
   for (size_t i = 0; i < self->count; i++) {
     const py_array *array = &self->arrays[i];
-    pdrt_vector **vector = &self->bindings[i].vector;
-    if (array->owner && !py_loan_wrap(array, device, pdrt_shape_1d(array->extent), vector)) {
-      return false;
-    }
+    if (array->owner && !make_vector(array, device, &self->bindings[i].vector)) return false;
   }
   return true;
 }

@@ -99,6 +99,15 @@ def test_a_vector_lives_until_its_last_user_goes(way_out):
     assert device.memory_statistics().live == 0
 
 
+def test_a_long_chain_of_wraps_is_released():
+    chain = np.zeros(1)
+    alive = weakref.ref(chain)
+    for _ in range(100_000):
+        chain = pdrt.wrap(chain).numpy()
+    del chain
+    assert alive() is None
+
+
 def test_queued_work_keeps_an_array_and_the_callback_thread_lets_it_go():
     x, y = np.zeros(500_000), np.ones(500_000)
     alive = weakref.ref(x)

@@ -92,6 +92,11 @@ def test_an_expression_updates_several_vectors_in_one_run():
         expr.run({"typo": m})
 
 
+def test_a_numpy_scalar_keeps_its_type_on_any_device():
+    result = pdrt.evaluate("x * k", {"x": pdrt.Vector(3).sequence(), "k": np.float64(2)})
+    assert_array_equal(result.numpy(), np.array([0.0, 2, 4]), strict=True)
+
+
 def test_only_numpy_types_turn_to_f64_by_themselves():
     values = {"x": pdrt.Vector(3, "u8").zero()}
     assert pdrt.Expr("x / 255").evaluate(values).dtype == "f32"
