@@ -150,6 +150,27 @@ static void work_that_a_device_error_dropped_never_passes_for_done(void **state)
   device = NULL;
 }
 
+static void a_reopened_device_inherits_no_error(void **state) {
+  (void)state;
+  pdrt_runtime *runtime = pdrt_device_runtime(device);
+  pdrt_device *other;
+  assert_ok(pdrt_device_open(runtime, "lazy:1", &other));
+  pdrt_vector_release(filled_on(other, 1, NULL));
+  lazy->break_devices();
+  pdrt_device_release(other);
+
+  assert_ok(pdrt_device_open(runtime, "lazy:1", &other));
+  for (int i = 0; i < 2; i++) {
+    pdrt_buffer *buffer;
+    assert_ok(pdrt_buffer_create(other, KIB, NULL, &buffer));
+    assert_ok(pdrt_buffer_wait(buffer, PDRT_WRITE));
+    pdrt_buffer_release(buffer);
+  }
+  pdrt_device_release(other);
+  pdrt_device_release(device);
+  device = NULL;
+}
+
 static void many_bad_ids_on_one_stream_hide_none_on_another(void **state) {
   (void)state;
   pdrt_vector *source = filled(1, NULL);
@@ -240,6 +261,7 @@ int main(void) {
       lazy_test(a_wait_that_cannot_be_queued_still_keeps_the_order),
       lazy_test(a_device_error_reaches_each_callback_once_and_each_waiter),
       lazy_test(work_that_a_device_error_dropped_never_passes_for_done),
+      lazy_test(a_reopened_device_inherits_no_error),
       lazy_test(many_bad_ids_on_one_stream_hide_none_on_another),
       lazy_test(kernels_outlast_the_work_that_uses_them),
       lazy_test(more_checks_than_the_ring_holds_keep_their_faults),
