@@ -244,7 +244,8 @@ static void survive_fork(pdrt_fork_guard *guard, pdrt_fork_stage stage) {
   pdrt_collector *collector = PDRT_CONTAINER_OF(guard, pdrt_collector, fork_guard);
   pthread_cond_init(&collector->batch_released, NULL);
   collector->sleepers = 0;
-  for (batch *held = collector->waiting, *next; held && !open_releases; held = next) {
+  if (open_releases) return; /* this thread has claims of its own, and will count them */
+  for (batch *held = collector->waiting, *next; collector->waiting && held; held = next) {
     next = held->next;
     held->released = held->claimed;
     if (held->released >= held->count) count_as_released(collector, held);
