@@ -48,7 +48,7 @@ def main() -> None:
                 continue
             case = make()
             check_agreement(name, case)
-            turn, apart = (2e-3, "numpy") if group == "products" else (2e-4, "numexpr")
+            turn, apart = (2e-2, "numpy") if group == "products" else (2e-4, "numexpr")
             seconds = race({**case.peers, "pdrt": case.ours}, arguments.rounds, turn, apart)
             for peer in case.peers:
                 ratios[group, size, peer].append(seconds[peer] / seconds["pdrt"])

@@ -30,10 +30,12 @@ static inline void store(line *target, const line *value, bool streams) {
 #endif
 }
 
+/* How fast memory is written can depend on the bits, so they are those that the others write. */
 uint32_t loop_write(line *const *arrays, size_t count, bool streams) {
   line *y = arrays[0];
+  const line one_and_a_half = (line){0} + 0x3fc00000;
 #pragma omp parallel for
-  for (size_t i = 0; i < count; i++) store(y + i, &(line){1, 2}, streams);
+  for (size_t i = 0; i < count; i++) store(y + i, &one_and_a_half, streams);
   return 0;
 }
 
