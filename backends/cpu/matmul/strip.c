@@ -280,6 +280,8 @@ SIMD_FUNCTION void extend_by_square(const pdrt_cpu_strip *strip, char *chain, co
 
 SIMD_OUTLINED void extend_by_whole_square(const pdrt_cpu_strip *strip, char *chain, const char *a,
                                           const char *b, size_t column_step) {
+  /* There are more columns than the processor's own prefetcher follows. */
+  for (size_t i = 0; i < LANES; i++) __builtin_prefetch(b + i * column_step + 3 * LINE);
   extend_by_square(strip, chain, a, ELEMENT_BYTES, b, column_step, LANES, LANES);
 }
 

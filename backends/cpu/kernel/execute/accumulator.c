@@ -76,3 +76,7 @@ static void add_to_tier(accumulator *state, size_t number, const char *values, s
 void pdrt_cpu_accumulator_add(accumulator *state, const void *values, size_t rows) {
   add_to_tier(state, 0, values, rows);
 }
+
+void pdrt_cpu_accumulator_add_chunk(accumulator *state, const void *totals) {
+  add_to_tier(state, 1, totals, 1);
+}

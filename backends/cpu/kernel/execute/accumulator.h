@@ -36,5 +36,7 @@ size_t pdrt_cpu_accumulator_column_bytes(uint64_t rows, bool is_chunk);
 void pdrt_cpu_accumulator_start(accumulator *state, const plan_stage *reduction, size_t width,
                                 uint64_t rows);
 void pdrt_cpu_accumulator_add(accumulator *state, const void *values, size_t rows);
+/* Stands for all the rows of the next chunk, where there are several chunks. */
+void pdrt_cpu_accumulator_add_chunk(accumulator *state, const void *totals);
 
 #endif

@@ -12,9 +12,9 @@
 /* Rows of at least this many blocks are worth a tile each. */
 #define WIDE_BLOCKS 4
 /* The positions in a group of wide rows, which sections pass to each other in the cache. Kept
- * values are written there, so theirs is the nearest. */
+ * values share that with what is prefetched from main memory, so their groups are smaller then. */
 #define GROUP_POSITIONS 16384
-#define KEPT_GROUP_POSITIONS 4096
+#define CROWDED_GROUP_POSITIONS 4096
 /* Threads divide columns at multiples of this, so that they seldom write to one cache line. */
 #define COLUMN_GRAIN 64
 
@@ -96,6 +96,10 @@ static uint64_t segment_share_start(const pdrt_ir_launch *launch, uint32_t index
   return low;
 }
 
+static bool is_large(const launch_job *job) {
+  return job->launch->rows * job->launch->columns * job->kernel->position_bytes >= LARGE_BYTES;
+}
+
 static uint64_t rows_in_group(const launch_job *job, grid_area share) {
   const kernel_plan *plan = job->plan;
   if (share.rows == 1) return 1;
@@ -108,7 +112,9 @@ static uint64_t rows_in_group(const launch_job *job, grid_area share) {
   }
   if (!job->kernel->needs_whole_rows) return plan->group_rows;
   uint64_t positions = GROUP_POSITIONS;
-  if (plan->kind == PLAN_KEEPING) positions = smaller(KEPT_GROUP_POSITIONS, plan->kept_positions);
+  if (plan->kind == PLAN_KEEPING) {
+    positions = smaller(is_large(job) ? CROWDED_GROUP_POSITIONS : positions, plan->kept_positions);
+  }
   uint64_t rows = smaller(positions / padded_columns(job), plan->group_rows);
   return rows ? rows : 1;
 }
@@ -135,11 +141,8 @@ static void prepare_for_main_memory(const launch_job *job, kernel_worker *worker
 }
 
 static void run_rows(const launch_job *job, kernel_worker *worker, grid_area share) {
-  const pdrt_ir_launch *launch = job->launch;
   uint64_t step = rows_in_group(job, share);
-  if (launch->rows * launch->columns * job->kernel->position_bytes >= LARGE_BYTES) {
-    prepare_for_main_memory(job, worker, step * share.columns);
-  }
+  if (is_large(job)) prepare_for_main_memory(job, worker, step * share.columns);
   uint64_t end = share.row + share.rows;
   for (uint64_t row = share.row; row < end; row += step) {
     grid_area group = {row, smaller(step, end - row), share.column, share.columns};

@@ -293,20 +293,25 @@ void PART(open_lanes)(const plan_stage *stage, kernel_worker *worker) {
   reducer->clear(worker->streams[stage->stream], lane_count(reducer));
 }
 
+/* For a tile that ends a chunk, whose total is in the row's place. The last leaves the row's own.
+ */
+static void end_chunk(const plan_stage *stage, kernel_worker *worker, char *total) {
+  uint64_t columns = worker->launch->columns;
+  if (columns <= PDRT_IR_SUM_CHUNK) return;
+  accumulator *state = (accumulator *)(worker->workspace + stage->state);
+  uint64_t end = worker->tile.column + worker->tile.columns;
+  if (end == PDRT_IR_SUM_CHUNK) pdrt_cpu_accumulator_start(state, stage, 1, columns);
+  pdrt_cpu_accumulator_add_chunk(state, total);
+  if (end == columns) memcpy(total, state->totals, stage->reduce.reducer->total_size);
+}
+
 void PART(close_lanes)(const plan_stage *stage, kernel_worker *worker) {
   const plan_reducer *reducer = stage->reduce.reducer;
-  uint64_t columns = worker->launch->columns;
   uint64_t end = worker->tile.column + worker->tile.columns;
-  if (end < columns && end % PDRT_IR_SUM_CHUNK) return;
+  if (end < worker->launch->columns && end % PDRT_IR_SUM_CHUNK) return;
   char *total = worker_row_element(worker, stage->stream);
   reducer->reduce_rows(total, worker->streams[stage->source], lane_count(reducer), 1, true, 0);
-  if (columns <= PDRT_IR_SUM_CHUNK) return;
-
-  accumulator *state = (accumulator *)(worker->workspace + stage->state);
-  if (end == PDRT_IR_SUM_CHUNK)
-    pdrt_cpu_accumulator_start(state, stage, 1, accumulator_chunks(columns));
-  pdrt_cpu_accumulator_add(state, total, 1);
-  if (end == columns) memcpy(total, state->totals, reducer->total_size);
+  end_chunk(stage, worker, total);
 }
 
 void PART(reduce)(const plan_stage *stage, kernel_worker *worker) {
@@ -321,13 +326,15 @@ void PART(reduce)(const plan_stage *stage, kernel_worker *worker) {
     reducer->add(totals, values, tile->rows, 1);
     return;
   }
-  if (tile->columns == columns) {
+  if (tile->columns == columns || worker->plan->tile == PDRT_IR_SUM_CHUNK) {
     bool prefetches = !worker->sole_prefetcher && values != worker_buffer(worker, stage->source);
     size_t ahead = prefetches ? worker->lookahead * reducer->value_size : 0;
-    reducer->reduce_rows(totals, values, columns, tile->rows, stage->reduce.is_chunk, ahead);
+    bool is_chunk = stage->reduce.is_chunk || tile->columns < columns;
+    reducer->reduce_rows(totals, values, tile->columns, tile->rows, is_chunk, ahead);
+    end_chunk(stage, worker, totals);
     return;
   }
-  /* A row of several tiles is a long column to the accumulator. */
+  /* A row of tiles shorter than a chunk is a long column to the accumulator. */
   accumulator *state = (accumulator *)(worker->workspace + stage->state);
   if (tile->column == 0) pdrt_cpu_accumulator_start(state, stage, 1, columns);
   pdrt_cpu_accumulator_add(state, values, tile->columns);
