@@ -23,8 +23,9 @@ static inline void store(line *target, const line *value, bool streams) {
 #if defined(__AVX512F__)
   _mm512_stream_si512((void *)target, (__m512i)*value);
 #elif defined(__AVX__)
-  for (int i = 0; i < 2; i++)
+  for (int i = 0; i < 2; i++) {
     _mm256_stream_si256((__m256i *)target + i, ((const __m256i *)value)[i]);
+  }
 #else
   *target = *value;
 #endif

@@ -49,12 +49,14 @@ static void narrow(pdrt_type type, const block *restrict from, size_t count, voi
       for (size_t i = 0; i < count; i++) floats[i] = (float)from->reals[i];
       break;
     case PDRT_F16:
-      for (size_t i = 0; i < count; i++)
+      for (size_t i = 0; i < count; i++) {
         halves[i] = pdrt_math_f16_from_f32(pdrt_math_round_f16_f64(from->reals[i]));
+      }
       break;
     case PDRT_BF16:
-      for (size_t i = 0; i < count; i++)
+      for (size_t i = 0; i < count; i++) {
         halves[i] = pdrt_math_bf16_from_f32(pdrt_math_round_bf16_f64(from->reals[i]));
+      }
       break;
     case PDRT_I32:
       for (size_t i = 0; i < count; i++) words[i] = (uint32_t)from->integers[i];

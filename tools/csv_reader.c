@@ -120,8 +120,9 @@ static header_match match_header(reader *self, char delimiter) {
       self->positions[i] = position;
     }
     if (column->required && self->row.headings[i]) match.required_found++;
-    if (column->required && !self->row.headings[i] && !match.missing)
+    if (column->required && !self->row.headings[i] && !match.missing) {
       match.missing = column->names[0];
+    }
   }
   return match;
 }

@@ -76,8 +76,9 @@ static uint64_t effort_of(const plan_arguments *arguments) {
 /* NULL if the search ended because it had its answer. */
 static const char *cause_of_stop(const search_watch *watch, pdrt_packing_outcome outcome) {
   bool minimizes = watch->arguments->minimize || !watch->arguments->capacity;
-  if (outcome != PDRT_PACKING_NONE_FOUND && !(outcome == PDRT_PACKING_FITS && minimizes))
+  if (outcome != PDRT_PACKING_NONE_FOUND && !(outcome == PDRT_PACKING_FITS && minimizes)) {
     return NULL;
+  }
   if (watch->stopped_by) return watch->stopped_by;
   return effort_of(watch->arguments) == PDRT_PACKING_UNLIMITED ? "size" : "effort";
 }

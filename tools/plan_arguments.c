@@ -84,8 +84,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
   switch (key) {
     case INPUT:
     case ARGP_KEY_ARG:
-      if (arguments->input)
+      if (arguments->input) {
         argp_error(state, "there are two inputs, '%s' and '%s'", arguments->input, text);
+      }
       arguments->input = text;
       return 0;
     case OUTPUT:
@@ -102,8 +103,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
       return 0;
     case TIMEOUT:
       arguments->timeout = parse_duration(text);
-      if (arguments->timeout < 0)
+      if (arguments->timeout < 0) {
         argp_error(state, "--timeout: '%s' is not a time such as 40s", text);
+      }
       return 0;
     case VALIDATE:
     case NO_VALIDATE:

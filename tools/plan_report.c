@@ -96,8 +96,9 @@ static void print_cause(const plan_report *report, const share *shares, size_t c
   for (size_t i = 0; i < count && i < SHOWN_SHARES; rest -= shares[i++].bytes) {
     print_buffer(report->table, shares[i].buffer, shares[i].bytes);
   }
-  if (rest)
+  if (rest) {
     printf("  %12" PRIu64 " bytes  in %zu more, which --json lists\n", rest, count - SHOWN_SHARES);
+  }
 }
 
 static json_t *buffer_json(const plan_table *table, size_t index, uint64_t bytes) {

@@ -34,8 +34,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
   replay_arguments *arguments = state->input;
   switch (key) {
     case ARGP_KEY_ARG:
-      if (arguments->input)
+      if (arguments->input) {
         argp_error(state, "there are two logs, '%s' and '%s'", arguments->input, text);
+      }
       arguments->input = text;
       return 0;
     case LIMIT:

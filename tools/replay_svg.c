@@ -46,8 +46,9 @@ static void draw_area(const svg_chart *chart, const replay_report *report, bool 
       fprintf(chart->stream, "V%.1f", svg_chart_y(chart, value));
     }
   }
-  if (!replay_report_fits(report))
+  if (!replay_report_fits(report)) {
     fprintf(chart->stream, "H%.0f", svg_chart_x(chart, events[count].time));
+  }
   fprintf(chart->stream, "V%.1fZ\"/>\n", svg_chart_y(chart, 0));
 }
 

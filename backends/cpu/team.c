@@ -45,8 +45,9 @@ static void leave_processor(int processor) {
   if (sched_getcpu() != processor || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
   cpu_set_t others = allowed;
   CPU_CLR(processor, &others);
-  if (sched_setaffinity(0, sizeof others, &others) == 0)
+  if (sched_setaffinity(0, sizeof others, &others) == 0) {
     sched_setaffinity(0, sizeof allowed, &allowed);
+  }
 }
 
 /* The region may get fewer threads than it asks for. Returns whether every share was brief. */

@@ -14,8 +14,9 @@ typedef struct binding {
 static void bind(binding *bound, pdrt_slot slot, const pdrt_span *span, bool is_read,
                  bool is_written) {
   bound->addresses[slot] = span->address;
-  if (span->buffer)
+  if (span->buffer) {
     bound->claims[bound->claim_count++] = pdrt_span_claim(span, is_read, is_written);
+  }
 }
 
 static void bind_temporary(binding *bound, pdrt_slot slot, pdrt_buffer *buffer) {

@@ -106,8 +106,9 @@ static pdrt_status compile(const pdrt_context *context, const pdrt_ir_kernel *co
 }
 
 static pdrt_status load_kernel(pdrt_kernel_cache *cache, pdrt_command *command) {
-  if (!cache->context->table.kernel_compile)
+  if (!cache->context->table.kernel_compile) {
     return pdrt_fail_missing_group(cache->context, "kernels");
+  }
   pdrt_kernel_command *kernel = &command->kernel;
   uint32_t operand_count = command->operand_count - kernel->has_offsets;
   size_t code_bytes = kernel->instruction_count * sizeof *kernel->instructions;

@@ -34,8 +34,9 @@ void pdrt_stopwatch_destroy(pdrt_stopwatch *stopwatch) {
 
 static pdrt_status record(const pdrt_context *context, pdrt_backend_stream *stream,
                           pdrt_backend_event **event) {
-  if (!*event)
+  if (!*event) {
     PDRT_TRY(context->table.event_create(context->handle, PDRT_BACKEND_EVENT_TIMED, event));
+  }
   return context->table.event_record(context->handle, *event, stream);
 }
 

@@ -17,8 +17,9 @@ static pdrt_status launch_kernel(const pdrt_context *context, const pdrt_ticket 
     operands[i] = (pdrt_ir_operand){address_of(work, operand), operand->row_stride,
                                     operand->column_stride, operand->height};
   }
-  for (uint32_t i = 0; i < kernel->scalar_count; i++)
+  for (uint32_t i = 0; i < kernel->scalar_count; i++) {
     scalars[i] = work->scalars[kernel->scalars[i]];
+  }
 
   pdrt_ir_launch launch = kernel->launch;
   launch.operands = operands;
@@ -80,8 +81,9 @@ static uint64_t bytes_moved(const pdrt_work *work) {
   for (size_t i = 0; i < lowering->parameter_count; i++) {
     const pdrt_effect *effect = &lowering->effects[i];
     if (effect->is_read) bytes += bytes_reached(lowering, pdrt_input_slot(i), work->spans[i].bytes);
-    if (effect->is_written)
+    if (effect->is_written) {
       bytes += bytes_reached(lowering, pdrt_output_slot(i), work->spans[i].bytes);
+    }
   }
   return bytes;
 }
@@ -94,8 +96,9 @@ __attribute__((noinline)) static pdrt_status queue_watched(const pdrt_context *c
   pdrt_operation_cost operation = pdrt_monitor_describe(work->name, work->label, bytes_moved(work));
   pdrt_lap *lap;
   pdrt_status status = pdrt_monitor_begin(monitor, ticket->track, ticket->track->is_inline, &lap);
-  if (status == PDRT_OK)
+  if (status == PDRT_OK) {
     status = pdrt_monitor_end(monitor, lap, &operation, queue_all(context, ticket, work));
+  }
   pdrt_ticket_end(ticket);
   return status == PDRT_OK ? pdrt_monitor_benchmark(monitor, ticket->track, &operation) : status;
 }

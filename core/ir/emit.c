@@ -129,14 +129,16 @@ static uint16_t add_coordinate(emitter *self, pdrt_type type, const pdrt_layout 
     terms[count++] =
         add_binary(self, PDRT_IR_MULTIPLY, type, row, add_size(self, type, steps.row_stride));
   }
-  if (steps.start || (!count && !steps.column_stride))
+  if (steps.start || (!count && !steps.column_stride)) {
     terms[count++] = add_size(self, type, steps.start);
+  }
   if (steps.column_stride) {
     /* The innermost dimension that a coordinate varies in always steps it by 1. */
     terms[count++] = add(self, (pdrt_ir_instruction){PDRT_IR_COLUMN, type, PDRT_IR_PER_ELEMENT});
   }
-  for (size_t i = 1; i < count; i++)
+  for (size_t i = 1; i < count; i++) {
     terms[0] = add_binary(self, PDRT_IR_ADD, type, terms[0], terms[i]);
+  }
   return terms[0];
 }
 
@@ -197,10 +199,12 @@ static uint16_t add_node(emitter *self, pdrt_value value) {
   pdrt_layout view;
   if (pdrt_schedule_view(schedule, value, &view)) {
     pdrt_home home = state->home;
-    if (!home.exists && code.opcode == PDRT_NODE_COORDINATE)
+    if (!home.exists && code.opcode == PDRT_NODE_COORDINATE) {
       return add_coordinate(self, code.type, &view);
-    if (!home.exists)
+    }
+    if (!home.exists) {
       home = (pdrt_home){true, pdrt_input_slot(code.slot), schedule->graph->forms[code.slot].type};
+    }
     return add(self, access_view(self, &home, &view, false));
   }
 

@@ -52,8 +52,9 @@ static bool only_adds_ones(const pdrt_shape *broadcast, const pdrt_shape *origin
 /* The shape in which a value fills a vector: the two broadcast together or, for one result of each
  * row, that column, which a vector without the last dimension holds as well. */
 static bool fit_shape(const pdrt_shape *value, const pdrt_shape *vector, pdrt_shape *out_shape) {
-  if (pdrt_shape_broadcast(value, vector, out_shape) && only_adds_ones(out_shape, vector))
+  if (pdrt_shape_broadcast(value, vector, out_shape) && only_adds_ones(out_shape, vector)) {
     return true;
+  }
   *out_shape = *value;
   pdrt_shape rows = *value;
   return rows.rank && rows.dims[--rows.rank] == 1 && pdrt_shape_equal(&rows, vector);
@@ -106,8 +107,9 @@ static void assign_name(translation *self, size_t term_index) {
                          "'%s' is assigned, but it is not bound and nothing reads it", name->text));
   }
   self->names[term->name] = value;
-  if (is_last && kind != PDRT_ARGUMENT_NONE)
+  if (is_last && kind != PDRT_ARGUMENT_NONE) {
     pdrt_graph_store(graph, term->name, value.type, value.value);
+  }
 }
 
 static void translate(translation *self, size_t index) {

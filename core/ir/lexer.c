@@ -79,8 +79,9 @@ static pdrt_status read_number(pdrt_token *token) {
     return pdrt_fail(PDRT_OUT_OF_RANGE, "%s does not fit in i64; write it as a float", plain);
   }
   char *end = plain;
-  if (!plain[strspn(plain, DIGITS ".eE+-")])
+  if (!plain[strspn(plain, DIGITS ".eE+-")]) {
     token->literal = pdrt_real(pdrt_text_to_real(plain, &end));
+  }
   return *end ? pdrt_fail(PDRT_SYNTAX_ERROR, "'%s' is not a number", plain) : PDRT_OK;
 }
 

@@ -77,8 +77,9 @@ static pdrt_status add_scalar_code(pdrt_schedule *schedule) {
   pdrt_node_state *states = schedule->states;
   for (pdrt_value i = 1; i < schedule->graph->node_count; i++) {
     pdrt_ir_instruction code = node_at(schedule, i)->code;
-    if (!node_at(schedule, i)->is_on_host || (code.opcode == PDRT_IR_CONSTANT && !code.flags))
+    if (!node_at(schedule, i)->is_on_host || (code.opcode == PDRT_IR_CONSTANT && !code.flags)) {
       continue;
+    }
     for (unsigned j = 0; j < pdrt_node_arity(node_at(schedule, i)); j++) {
       const pdrt_ir_instruction *argument = &node_at(schedule, code.arguments[j])->code;
       uint16_t *index = &states[code.arguments[j]].scalar_index;

@@ -70,8 +70,9 @@ static uint16_t last_term(const parser *self) {
 
 static pdrt_status add_term(parser *self, const pdrt_token *token, pdrt_term term) {
   pdrt_syntax *syntax = self->syntax;
-  if (syntax->term_count == PDRT_EXPR_MAX_TERMS)
+  if (syntax->term_count == PDRT_EXPR_MAX_TERMS) {
     return fail_limit(self, "terms", PDRT_EXPR_MAX_TERMS);
+  }
   PDRT_TRY(PDRT_RESERVE(syntax->terms, syntax->term_capacity, syntax->term_count + 1));
   term.offset = offset_of(self, token);
   syntax->terms[syntax->term_count++] = term;

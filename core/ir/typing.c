@@ -131,8 +131,9 @@ static pdrt_typed as_number(pdrt_typed common) {
 static pdrt_typed arithmetic(const pdrt_typing *typing, const pdrt_function *function,
                              pdrt_typed common, const pdrt_typed *arguments) {
   unsigned opcode = function->code;
-  if (common.type != PDRT_BOOL || common.is_weak)
+  if (common.type != PDRT_BOOL || common.is_weak) {
     return apply(typing, opcode, as_number(common), arguments);
+  }
   switch (opcode) {
     case PDRT_IR_ADD:
     case PDRT_IR_MAXIMUM:
@@ -208,8 +209,9 @@ static pdrt_typed power(const pdrt_typing *typing, pdrt_typed common, const pdrt
 static pdrt_typed where(const pdrt_typing *typing, pdrt_typed condition, pdrt_typed a,
                         pdrt_typed b) {
   pdrt_typed result = promote(typing, a, b);
-  if (result.is_weak && !condition.is_weak)
+  if (result.is_weak && !condition.is_weak) {
     result = (pdrt_typed){.type = pdrt_typing_settle(typing, result)};
+  }
   pdrt_value test = pdrt_graph_convert(typing->graph, condition.value, PDRT_BOOL);
   pdrt_value yes = coerce(typing, a, result.type);
   pdrt_value no = coerce(typing, b, result.type);

@@ -110,8 +110,9 @@ static const char *check_sink(const site *at) {
   if (!allows(at->info, at->a.type) || self->type != at->a.type) return "its types do not fit";
   if (self->slot >= at->kernel->operand_count) return "its operand does not exist";
   if (self->opcode == PDRT_IR_STORE) {
-    if (self->level == PDRT_IR_PER_LAUNCH || self->level < at->a.level)
+    if (self->level == PDRT_IR_PER_LAUNCH || self->level < at->a.level) {
       return "its level is too low";
+    }
     return check_operand(at, self->type);
   }
   if (self->level != PDRT_IR_PER_ELEMENT) return "it must be per element";
@@ -200,8 +201,9 @@ pdrt_status pdrt_ir_verify(const pdrt_ir_kernel *kernel) {
       if (written >> instruction->slot & 1) rule = "its operand has a sink already";
       written |= UINT64_C(1) << instruction->slot;
     }
-    if (rule)
+    if (rule) {
       return pdrt_fail(PDRT_INVALID_ARGUMENT, "instruction %u (%s): %s", i, info->name, rule);
+    }
     forms |= 1u << info->form;
   }
   if (!written) return pdrt_fail(PDRT_INVALID_ARGUMENT, "a kernel needs a sink");

@@ -30,8 +30,9 @@ bool pdrt_view_has_gaps(const pdrt_form *form) {
   if (!form->strides) return false;
   size_t span = 1;
   for (size_t i = 0; i < form->shape->rank; i++) {
-    if (form->shape->dims[i] > 1)
+    if (form->shape->dims[i] > 1) {
       span += (size_t)labs(form->strides[i]) * (form->shape->dims[i] - 1);
+    }
   }
   return span > pdrt_shape_size(form->shape);
 }

@@ -110,8 +110,9 @@ static inline void count_up(size_t *value, size_t *peak, size_t bytes) {
 
 static inline void notify(const pdrt_heap *heap) {
   const pdrt_memory_observer *observer = &heap->observer;
-  if (observer->changed)
+  if (observer->changed) {
     observer->changed(observer->user, heap->counts.live, heap->counts.reserved);
+  }
 }
 
 static void set_owner(pdrt_block *block, const char *owner) {
@@ -344,8 +345,9 @@ void pdrt_heap_pool(pdrt_heap *heap, const pdrt_shelf *kept) {
 }
 
 void pdrt_heap_absorb(pdrt_heap *heap, pdrt_shelf *shelf) {
-  if (shelf != &heap->idle && heap->idle.filled_words)
+  if (shelf != &heap->idle && heap->idle.filled_words) {
     move_blocks(heap, shelf, shelf, touches_idle);
+  }
 }
 
 /* The latest count on the track that any released block waits for. */

@@ -65,8 +65,9 @@ static void try_overwrite(layout *self, size_t operation, pdrt_plan_overwrite pa
 
 static void add_buffer(layout *self, size_t storage) {
   const pdrt_plan_placement *placement = &self->placements[storage];
-  if (placement->usage.reason != PDRT_REASON_NONE || self->buffer_of[storage] != PDRT_NO_INDEX)
+  if (placement->usage.reason != PDRT_REASON_NONE || self->buffer_of[storage] != PDRT_NO_INDEX) {
     return;
+  }
   uint64_t alignment = self->options.alignment;
   self->buffer_of[storage] = self->buffer_count;
   self->buffers[self->buffer_count++] =

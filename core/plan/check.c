@@ -89,8 +89,9 @@ static pdrt_overlap sweep(const rectangle *rectangles, size_t count, pdrt_keyed 
       size_t neighbour = set_neighbour(live, starts[i].index, above);
       if (neighbour == PDRT_NO_INDEX) continue;
       const rectangle *other = &rectangles[by_address[neighbour].index];
-      if (added->extent.from >= other->extent.to || other->extent.from >= added->extent.to)
+      if (added->extent.from >= other->extent.to || other->extent.from >= added->extent.to) {
         continue;
+      }
       size_t a = added->buffer, b = other->buffer;
       return (pdrt_overlap){{a < b ? a : b, a < b ? b : a}, added->extent.lower};
     }

@@ -84,8 +84,9 @@ static pdrt_status run_first_fit(solver *self) {
   pdrt_piece *scratch = NULL;
   for (int ranking = PDRT_RANKING_COUNT - 1; ranking >= 0 && !is_done(self); ranking--) {
     if (pdrt_first_fit_cost(&self->problem) > self->effort.limit - self->effort.spent) break;
-    if (!scratch)
+    if (!scratch) {
       scratch = PDRT_WORK_ARRAY(&self->workspace, pdrt_piece, self->problem.piece_count);
+    }
     if (!scratch) return PDRT_OUT_OF_HOST_MEMORY;
     pdrt_problem_rank(&self->problem, (pdrt_ranking)ranking, self->order);
     if (pdrt_first_fit_pack(&self->problem, self->order, self->height - 1, &self->effort, scratch,
@@ -101,8 +102,9 @@ static pdrt_status attempt(solver *self, int64_t target, uint64_t steps) {
   pdrt_search_verdict verdict;
   PDRT_TRY(pdrt_search_run(self->search, target, steps, &self->effort, self->trial, &verdict));
   if (verdict == PDRT_SEARCH_FOUND) adopt_trial(self);
-  if (verdict == PDRT_SEARCH_REFUTED)
+  if (verdict == PDRT_SEARCH_REFUTED) {
     self->lower_bound = pdrt_align_up(target + 1, self->problem.unit);
+  }
   if (verdict == PDRT_SEARCH_TOO_LARGE) self->effort.stopped = true;
   return PDRT_OK;
 }

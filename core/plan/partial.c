@@ -175,8 +175,10 @@ static bool are_twins(const pdrt_problem *problem, const pdrt_slot *a, const pdr
 void pdrt_partial_block(pdrt_partial *partial, pdrt_group group, int32_t slot) {
   for (int32_t i = partial->placed; i < partial->placed + group.count; i++) {
     pdrt_slot *other = &partial->slots[i];
-    if (i != slot && (other->blocked || !are_twins(partial->problem, other, &partial->slots[slot])))
+    if (i != slot &&
+        (other->blocked || !are_twins(partial->problem, other, &partial->slots[slot]))) {
       continue;
+    }
     remember(partial, i);
     other->blocked = true;
     other->bound = other->floor + partial->problem->unit;

@@ -99,8 +99,9 @@ static int32_t find_foundation(const pdrt_partial *partial, pdrt_group group) {
   int32_t found = -1;
   for (int32_t i = 0; partial->is_plain && i < group.count; i++) {
     if (slots[i].floor != slots[0].floor) return -1;
-    if (!slots[i].blocked && pdrt_spans_equal(slots[i].span, group.span))
+    if (!slots[i].blocked && pdrt_spans_equal(slots[i].span, group.span)) {
       found = partial->placed + i;
+    }
   }
   return found;
 }

@@ -116,8 +116,9 @@ pdrt_status pdrt_plan_variable_size(const pdrt_plan_variable *variable,
     } else {
       PDRT_TRY(scale(variable, (uint64_t)dimension->constant, &out_size->bytes));
     }
-    for (size_t j = 0; j < count_symbols(dimension); j++)
+    for (size_t j = 0; j < count_symbols(dimension); j++) {
       add_symbol(out_size, dimension->symbols[j]);
+    }
   }
   return PDRT_OK;
 }

@@ -147,10 +147,11 @@ static pdrt_status fail_to_read(const char *path) {
 static pdrt_status read_text(const char *path, int file, char **out_text) {
   struct stat facts;
   if (fstat(file, &facts) != 0) return fail_to_read(path);
-  if (S_ISCHR(facts.st_mode))
+  if (S_ISCHR(facts.st_mode)) {
     facts.st_size = 0; /* a link to /dev/null switches a file off */
-  else if (!S_ISREG(facts.st_mode))
+  } else if (!S_ISREG(facts.st_mode)) {
     return pdrt_fail(PDRT_IO_ERROR, "%s is not a file", path);
+  }
   if (facts.st_size > PDRT_CONF_MAX_FILE_BYTES) {
     return pdrt_fail(PDRT_LIMIT_EXCEEDED, "%s has %lld bytes, and the limit is %d", path,
                      (long long)facts.st_size, PDRT_CONF_MAX_FILE_BYTES);

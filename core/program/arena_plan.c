@@ -65,14 +65,16 @@ static size_t *describe_operands(const pdrt_program *program, const pdrt_instanc
   for (const pdrt_link *link = step->links; link < end; link++) {
     if (link->kind == PDRT_LINK_SCALAR || link->kind == PDRT_LINK_MAKE) continue;
     const pdrt_variable *root = &program->variables[program->variables[link->index].root];
-    if (link->kind == PDRT_LINK_READ || root->first_write < index)
+    if (link->kind == PDRT_LINK_READ || root->first_write < index) {
       next[operation->read_count++] = link->index;
+    }
   }
   operation->writes = next += operation->read_count;
   for (const pdrt_link *link = step->links; link < end; link++) {
     bool writes = link->kind == PDRT_LINK_UPDATE || link->kind == PDRT_LINK_MAKE;
-    if (writes && instance->variables[link->index].exists)
+    if (writes && instance->variables[link->index].exists) {
       next[operation->write_count++] = link->index;
+    }
   }
   return next + operation->write_count;
 }
@@ -89,8 +91,9 @@ static void free_description(description *self) {
 static pdrt_status describe(const pdrt_program *program, const pdrt_instance *instance,
                             const pdrt_arena_plan *old, description *self) {
   size_t operand_count = 0;
-  for (size_t i = 0; i < program->step_count; i++)
+  for (size_t i = 0; i < program->step_count; i++) {
     operand_count += 2 * program->steps[i].link_count + 1;
+  }
   *self = (description){.variables = PDRT_NEW_ARRAY(pdrt_plan_variable, place_count(program)),
                         .operations = PDRT_NEW_ARRAY(pdrt_plan_operation, program->step_count),
                         .operands = PDRT_NEW_ARRAY(size_t, operand_count)};
@@ -117,13 +120,15 @@ static pdrt_status describe(const pdrt_program *program, const pdrt_instance *in
       operation->write_count++;
     }
     const pdrt_prepared *prepared = instance->steps[i].prepared;
-    if (prepared)
+    if (prepared) {
       PDRT_TRY(describe_overwrites(&program->steps[i], &prepared->lowering, self, operation));
+    }
   }
   for (size_t i = 0, first = 0; i < program->step_count;
        first += self->operations[i++].overwrite_count) {
-    if (self->operations[i].overwrite_count)
+    if (self->operations[i].overwrite_count) {
       self->operations[i].overwrites = self->overwrites + first;
+    }
   }
   return PDRT_OK;
 }
@@ -160,8 +165,9 @@ static bool fits(const pdrt_program *program, const pdrt_instance *instance,
   for (size_t i = 0; i < place_count(program); i++) {
     const pdrt_plan_placement *place = &plan->places[i];
     bool is_scratch = i >= program->variable_count;
-    if (place->usage.storage != i || (!is_scratch && place->usage.reason != PDRT_REASON_NONE))
+    if (place->usage.storage != i || (!is_scratch && place->usage.reason != PDRT_REASON_NONE)) {
       continue;
+    }
     size_t room = place->usage.reason == PDRT_REASON_NONE ? place->bytes : 0;
     if (bytes_needed(program, instance, i) > room) return false;
   }

@@ -60,8 +60,9 @@ pdrt_status pdrt_arguments_resolve(const pdrt_arguments *arguments,
     size_t unknown_count;
     size_t unknown;
     out_shape->dims[i] = known_part(&shape->dims[i], arguments->scalars, &unknown_count, &unknown);
-    if (out_shape->dims[i] > PTRDIFF_MAX)
+    if (out_shape->dims[i] > PTRDIFF_MAX) {
       return pdrt_fail(PDRT_OUT_OF_RANGE, "a dimension overflows");
+    }
   }
   return PDRT_OK;
 }

@@ -43,8 +43,9 @@ static pdrt_status make_twins(pdrt_program *program, pdrt_program **out_twin) {
   for (; twin->step_count < program->step_count; twin->step_count++) {
     pdrt_step *step = &twin->steps[twin->step_count];
     *step = program->steps[twin->step_count];
-    if (step->kind == PDRT_STEP_BODY)
+    if (step->kind == PDRT_STEP_BODY) {
       PDRT_TRY(make_twin(step->sequences.body, &step->sequences.body));
+    }
   }
   return PDRT_OK;
 }
@@ -109,8 +110,9 @@ static pdrt_status add_copy(dry_run *self, const char *name, pdrt_vector *origin
 
 static pdrt_status borrow(dry_run *self, pdrt_scope *scope, const pdrt_variable *variable) {
   const char *name = variable->name;
-  if (!scope)
+  if (!scope) {
     return pdrt_fail(PDRT_NOT_FOUND, "'%s' has no placeholder, and there is no scope", name);
+  }
   pdrt_vector *original;
   PDRT_TRY(pdrt_scope_find_vector(scope, name, &original));
   pdrt_status status = variable->is_written ? add_copy(self, name, original)

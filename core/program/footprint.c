@@ -41,8 +41,9 @@ pdrt_status pdrt_footprint_of_variables(pdrt_scope *scope, const char *const *na
   for (size_t i = 0; i < count && status == PDRT_OK; i++) {
     pdrt_scope_value value = {0};
     status = pdrt_scope_find(scope, names[i], &value);
-    if (status == PDRT_OK)
+    if (status == PDRT_OK) {
       status = pdrt_value_visit(value, (pdrt_holding_visitor){count_once, &self});
+    }
     pdrt_scope_value_release(value);
   }
   return finish(&self, status, footprint);

@@ -76,15 +76,17 @@ static pdrt_status infer_variable(const pdrt_program *program, const pdrt_argume
   if (variable->kind == PDRT_VARIABLE_RESULT) return PDRT_OK;
   pdrt_shape shape;
   PDRT_TRY(pdrt_arguments_resolve(arguments, variable->shape, &shape));
-  if (variable->kind == PDRT_VARIABLE_DECLARED)
+  if (variable->kind == PDRT_VARIABLE_DECLARED) {
     return set_form(&forms[index], variable->type, &shape);
+  }
   return infer_view(variable, &shape, &forms[variable->source], &forms[index]);
 }
 
 static pdrt_form form_of(const pdrt_program *program, const pdrt_arguments *arguments,
                          const pdrt_instance *instance, const pdrt_step *step, pdrt_link link) {
-  if (link.kind == PDRT_LINK_SCALAR)
+  if (link.kind == PDRT_LINK_SCALAR) {
     return (pdrt_form){PDRT_ARGUMENT_SCALAR, arguments->scalars[link.index].type};
+  }
   if (link.kind != PDRT_LINK_MAKE) {
     const pdrt_instance_variable *form = &instance->variables[link.index];
     return (pdrt_form){PDRT_ARGUMENT_VECTOR, form->type, &form->shape, form->strides};
@@ -128,12 +130,14 @@ static pdrt_status prepare_step(const pdrt_program *program, const pdrt_argument
   pdrt_form forms[PDRT_MAX_PARAMETERS];
   size_t count = step->link_count;
   forms[0] = form_of(program, arguments, instance, step, step->links[0]);
-  for (size_t i = 1; i < count; i++)
+  for (size_t i = 1; i < count; i++) {
     forms[i] = form_of(program, arguments, instance, step, step->links[i]);
+  }
   if (step->kind == PDRT_STEP_RANDOM) PDRT_TRY(prepare_draw(step, instance, result, forms));
   pdrt_shape offsets = pdrt_shape_1d(sequence_count + 1);
-  if (step->kind == PDRT_STEP_POOL)
+  if (step->kind == PDRT_STEP_POOL) {
     forms[PDRT_POOL_SEQUENCES] = (pdrt_form){PDRT_ARGUMENT_VECTOR, PDRT_I64, &offsets};
+  }
   pdrt_op op = op_of(step, result->draw);
   PDRT_TRY(pdrt_prepare(program->device->lowerings, &op, forms, &result->prepared));
 
@@ -156,8 +160,9 @@ static pdrt_status infer(const pdrt_program *program, const pdrt_arguments *argu
   for (size_t step = 0, next = 0; step <= program->step_count; step++) {
     for (; next < program->variable_count && variables[next].first_step <= step; next++) {
       pdrt_status status = infer_variable(program, arguments, next, instance->variables);
-      if (status != PDRT_OK)
+      if (status != PDRT_OK) {
         return pdrt_fail(status, "'%s': %s", variables[next].name, pdrt_last_error());
+      }
     }
     pdrt_status status =
         step < program->step_count ? prepare_step(program, arguments, instance, step) : PDRT_OK;
@@ -235,15 +240,17 @@ pdrt_status pdrt_instance_get(pdrt_program *program, const pdrt_arguments *argum
   pdrt_instance *instance = NULL;
   pthread_mutex_lock(&program->mutex);
   for (size_t i = 0; i < program->instance_count && !instance; i++) {
-    if (serves(program->instances[i], arguments))
+    if (serves(program->instances[i], arguments)) {
       instance = move_to_front(program, i, program->instances[i]);
+    }
   }
   pthread_mutex_unlock(&program->mutex);
   if (!instance) {
     PDRT_TRY(make(program, arguments, &instance));
     pthread_mutex_lock(&program->mutex);
-    if (program->instance_count < instances_to_keep(program))
+    if (program->instance_count < instances_to_keep(program)) {
       program->instances[program->instance_count++] = NULL;
+    }
     pdrt_instance *oldest = move_to_front(program, program->instance_count - 1, instance);
     pthread_mutex_unlock(&program->mutex);
     pdrt_instance_release(oldest);

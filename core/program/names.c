@@ -223,10 +223,12 @@ static pdrt_status parse_factor(const pdrt_edit *edit, pdrt_lexer *lexer,
   if (is_negative || (token->kind != PDRT_TOKEN_NAME && !is_integer(token))) {
     return pdrt_fail(PDRT_SYNTAX_ERROR, "expected a count, a symbol or -1");
   }
-  if (token->kind == PDRT_TOKEN_NAME)
+  if (token->kind == PDRT_TOKEN_NAME) {
     return add_symbol(edit, (pdrt_word){token->text, token->length}, dimension);
-  if (!__builtin_mul_overflow(dimension->constant, token->literal.integer, &dimension->constant))
+  }
+  if (!__builtin_mul_overflow(dimension->constant, token->literal.integer, &dimension->constant)) {
     return PDRT_OK;
+  }
   return pdrt_fail(PDRT_OUT_OF_RANGE, "the dimension overflows");
 }
 
@@ -246,8 +248,9 @@ static pdrt_status parse_dimensions(const pdrt_edit *edit, pdrt_lexer *lexer,
       PDRT_TRY(pdrt_lexer_next(lexer));
       continues = is_operator(token, '*');
       if (token->kind == PDRT_TOKEN_END) break;
-      if (!continues && token->kind != PDRT_TOKEN_COMMA)
+      if (!continues && token->kind != PDRT_TOKEN_COMMA) {
         return pdrt_fail(PDRT_SYNTAX_ERROR, "expected ',' or '*'");
+      }
       PDRT_TRY(pdrt_lexer_next(lexer));
     }
   }

@@ -131,8 +131,9 @@ static pdrt_status take_snapshot(pdrt_profiler *profiler, bool with_operations, 
   pthread_mutex_lock(tallies_mutex);
   *taken = (snapshot){profiler->tally.cost};
   taken->cost.milliseconds += milliseconds_since_start(profiler);
-  if (with_operations)
+  if (with_operations) {
     status = pdrt_tally_list(&profiler->tally, &taken->operations, &taken->count);
+  }
   pthread_mutex_unlock(tallies_mutex);
   pthread_mutex_unlock(&profiler->mutex);
   return status;

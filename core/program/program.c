@@ -7,8 +7,9 @@
 
 void pdrt_program_forget(pdrt_program *program) {
   program->revision++;
-  while (program->instance_count)
+  while (program->instance_count) {
     pdrt_instance_release(program->instances[--program->instance_count]);
+  }
   pdrt_arena_plan_release(program->plan);
   program->plan = NULL;
 }
@@ -56,8 +57,9 @@ pdrt_status pdrt_program_create(pdrt_device *device, const pdrt_program_options 
   program->device = device;
   program->mode = given.mode;
   pdrt_status status = PDRT_OK;
-  if (given.mode == PDRT_MODE_COLLECT)
+  if (given.mode == PDRT_MODE_COLLECT) {
     status = pdrt_collector_create(device, NULL, &program->collector);
+  }
   if (status != PDRT_OK) {
     pdrt_program_release(program);
     return status;

@@ -82,8 +82,9 @@ static pdrt_span span_of(const run *self, size_t index) {
 static void bind_scalars(const run *self, size_t index, pdrt_scalar *scalars) {
   const pdrt_step *step = &self->program->steps[index];
   for (size_t i = 0; i < step->link_count; i++) {
-    if (step->links[i].kind == PDRT_LINK_SCALAR)
+    if (step->links[i].kind == PDRT_LINK_SCALAR) {
       scalars[i] = self->arguments->scalars[step->links[i].index];
+    }
   }
   const pdrt_draw *draw = self->instance->steps[index].draw;
   if (!draw) return;
@@ -124,8 +125,10 @@ static pdrt_status check_outputs(const run *self, size_t index) {
   const pdrt_lowering *lowering = &prepared->lowering;
   for (size_t i = 1; i < lowering->output_count; i++) {
     for (size_t j = 0; j < i; j++) {
-      if (share_memory(self, links[lowering->outputs[i]].index, links[lowering->outputs[j]].index))
+      if (share_memory(self, links[lowering->outputs[i]].index,
+                       links[lowering->outputs[j]].index)) {
         return pdrt_fail(PDRT_INVALID_ARGUMENT, "%s: two outputs overlap", prepared->name);
+      }
     }
   }
   return PDRT_OK;
@@ -139,8 +142,9 @@ static pdrt_status check_steps(const run *self) {
         self->instance->steps[i].can_refuse_scalars ? try_scalars(self, i) : PDRT_OK;
     if (status == PDRT_OK && step->kind == PDRT_STEP_EXPR) status = check_outputs(self, i);
     size_t bytes;
-    if (step->kind == PDRT_STEP_BODY)
+    if (step->kind == PDRT_STEP_BODY) {
       status = pdrt_body_prepare(self->arguments, self->instance, step, &bytes);
+    }
     if (status != PDRT_OK) return pdrt_step_blame(self->program, i, status);
   }
   return PDRT_OK;
@@ -152,8 +156,9 @@ static pdrt_status execute(const run *self, size_t index, const pdrt_span *spans
   bind_scalars(self, index, scalars);
   size_t scratch_bytes = self->plan ? pdrt_instance_scratch(self->instance, index) : 0;
   pdrt_span scratch = {0};
-  if (scratch_bytes)
+  if (scratch_bytes) {
     scratch = arena_span(self, self->program->variable_count + index, scratch_bytes);
+  }
   return pdrt_execute(self->stream, self->instance->steps[index].prepared, spans, scalars,
                       scratch_bytes ? &scratch : NULL, label);
 }
@@ -182,8 +187,9 @@ static pdrt_status call_host(const run *self, const pdrt_step *step, const pdrt_
     bytes += form->bytes;
   }
   void *native = NULL;
-  if (self->stream->context->table.stream_export)
+  if (self->stream->context->table.stream_export) {
     PDRT_TRY(pdrt_stream_export(self->stream, &native));
+  }
   pdrt_monitor *monitor = &self->program->device->monitor;
   pdrt_track *track = self->stream->track;
   pdrt_operation_cost operation = pdrt_monitor_describe("host", label, bytes);
@@ -210,8 +216,9 @@ static pdrt_status collect_dead(run *self, size_t index) {
     if (link->kind == PDRT_LINK_SCALAR) continue;
     size_t root = program->variables[link->index].root;
     const pdrt_variable *variable = &program->variables[root];
-    if (!self->roots[root].is_owned || variable->last_step != index || variable->outlives_run)
+    if (!self->roots[root].is_owned || variable->last_step != index || variable->outlives_run) {
       continue;
+    }
     PDRT_TRY(pdrt_collector_add_buffers(program->collector, &self->roots[root].span.buffer, 1, NULL,
                                         NULL));
     self->roots[root].is_owned = false;

@@ -78,8 +78,9 @@ pdrt_status pdrt_event_query(pdrt_event *event, bool *out_complete) {
   PDRT_REQUIRE(out_complete);
   const pdrt_context *context = event->context;
   bool complete = true;
-  if (event->handle)
+  if (event->handle) {
     PDRT_TRY(context->table.event_query(context->handle, event->handle, &complete));
+  }
   if (complete) pdrt_track_advance(event->track, event->count);
   *out_complete = complete;
   return PDRT_OK;

@@ -20,8 +20,9 @@ pdrt_status pdrt_check_operand(const pdrt_vector *vector, const char *role,
 }
 
 pdrt_status pdrt_check_scalar(pdrt_scalar scalar, const char *role) {
-  if (scalar.type == PDRT_F64 || scalar.type == PDRT_I64 || scalar.type == PDRT_BOOL)
+  if (scalar.type == PDRT_F64 || scalar.type == PDRT_I64 || scalar.type == PDRT_BOOL) {
     return PDRT_OK;
+  }
   return pdrt_fail(PDRT_TYPE_MISMATCH,
                    "the scalar '%s' is %s; make it with pdrt_real, pdrt_integer or pdrt_boolean",
                    role, pdrt_type_name(scalar.type));
@@ -149,8 +150,9 @@ static pdrt_status execute_with_new_outputs(call *self, const pdrt_prepared *pre
       if (status == PDRT_OK) self->spans[count] = made[count]->span;
     }
   }
-  if (status == PDRT_OK)
+  if (status == PDRT_OK) {
     status = pdrt_execute(self->stream, prepared, self->spans, self->scalars, NULL, NULL);
+  }
   for (size_t i = 0; i < count; i++) {
     if (status != PDRT_OK) {
       pdrt_vector_release(made[i]);

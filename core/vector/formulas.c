@@ -36,8 +36,9 @@ pdrt_status pdrt_vector_zero(pdrt_vector *vector, pdrt_stream *stream) {
 
 pdrt_status pdrt_vector_sequence(pdrt_vector *vector, pdrt_stream *stream) {
   PDRT_REQUIRE(vector);
-  if (vector->type == PDRT_BOOL)
+  if (vector->type == PDRT_BOOL) {
     return pdrt_fail(PDRT_TYPE_MISMATCH, "a bool vector cannot hold a sequence");
+  }
   pdrt_argument arguments[] = {PDRT_VECTOR_ARGUMENT(vector)};
   return pdrt_call(&sequence_op, arguments, stream);
 }

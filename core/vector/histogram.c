@@ -133,10 +133,12 @@ pdrt_status pdrt_histogram_format(const pdrt_histogram *histogram, char *text, s
   if (capacity) PDRT_REQUIRE(text);
   pdrt_text result = pdrt_text_start(text, capacity);
   pdrt_text_print(&result, "zeros: %" PRIu64 "\n", histogram->zeros);
-  if (histogram->subnormals)
+  if (histogram->subnormals) {
     pdrt_text_print(&result, "subnormals: %" PRIu64 "\n", histogram->subnormals);
-  if (histogram->infinities)
+  }
+  if (histogram->infinities) {
     pdrt_text_print(&result, "infinities: %" PRIu64 "\n", histogram->infinities);
+  }
   if (histogram->nans) pdrt_text_print(&result, "NaNs: %" PRIu64 "\n", histogram->nans);
   pdrt_float_mode mode = pdrt_float_mode_enter();
   for (int bin = PDRT_HISTOGRAM_BINS; bin--;) print_bin(&result, histogram, bin, true);

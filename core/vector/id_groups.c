@@ -46,8 +46,9 @@ pdrt_status pdrt_id_groups_make(const int64_t *ids, size_t count, size_t height,
   }
   groups.offsets[groups.count] = (int64_t)count;
   groups.ids = groups.offsets + groups.count + 1;
-  for (size_t g = 0; g < groups.count; g++)
+  for (size_t g = 0; g < groups.count; g++) {
     groups.ids[g] = ids[groups.positions[groups.offsets[g]]];
+  }
   *out_groups = groups;
   return PDRT_OK;
 }

@@ -47,8 +47,9 @@ static void destroy(pdrt_ref *ref) {
 /* Moves each level to start at 0. Gives NULL if there is no room. */
 static pdrt_lod *copy_levels(const pdrt_lod_level *levels, size_t level_count) {
   size_t bytes = 0;
-  for (size_t i = 0; i < level_count; i++)
+  for (size_t i = 0; i < level_count; i++) {
     bytes += (levels[i].sequence_count + 1) * sizeof(int64_t);
+  }
   pdrt_lod *lod = pdrt_host_allocate(sizeof *lod + level_count * sizeof *levels + bytes);
   if (!lod) return NULL;
   pdrt_ref_init(&lod->ref, destroy);

@@ -100,8 +100,9 @@ static pdrt_status fit_uniform(double low, double high, pdrt_type type, pdrt_dra
 static pdrt_status fit_normal(double mean, double deviation, pdrt_type type, pdrt_draw *draw) {
   /* A little more than the largest magnitude that the NORMAL opcode gives. */
   double reach = type == PDRT_F64 ? 9.2 : 6.4;
-  if (deviation < 0)
+  if (deviation < 0) {
     return pdrt_fail(PDRT_INVALID_ARGUMENT, "the deviation %g is negative", deviation);
+  }
   if (!isfinite(pdrt_element_round(type, (fabs(mean) + reach * deviation) * (1 + 0x1p-20)))) {
     return pdrt_fail(PDRT_OUT_OF_RANGE, "a mean of %g and a deviation of %g are not finite in %s",
                      mean, deviation, pdrt_type_name(type));

@@ -163,8 +163,9 @@ pdrt_status pdrt_vector_to_host(pdrt_vector *vector, pdrt_vector **out_vector) {
   if (!pdrt_buffer_is_on_host(vector->span.buffer)) PDRT_TRY(download(vector, &copy));
   pdrt_span span = copy ? pdrt_span_of(copy) : vector->span;
   pdrt_status status = pdrt_buffer_wait(span.buffer, PDRT_READ);
-  if (status == PDRT_OK)
+  if (status == PDRT_OK) {
     status = pdrt_vector_from_span(span, vector->type, &vector->shape, out_vector);
+  }
   if (status == PDRT_OK) {
     pdrt_lod_retain(vector->lod);
     (*out_vector)->lod = vector->lod;

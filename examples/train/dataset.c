@@ -39,8 +39,9 @@ static pdrt_status read_bytes(idx_file *file, void *bytes, size_t size, bool end
   bool is_long = end && !is_short && gzgetc(file->stream) != -1;
   int error;
   const char *message = gzerror(file->stream, &error);
-  if (error != Z_OK && error != Z_BUF_ERROR)
+  if (error != Z_OK && error != Z_BUF_ERROR) {
     return pdrt_fail(PDRT_IO_ERROR, "cannot read %s", message);
+  }
   if (is_short || error) return pdrt_fail(PDRT_IO_ERROR, "%s is truncated", file->path);
   return is_long ? pdrt_fail(PDRT_IO_ERROR, "%s is longer than its header says", file->path)
                  : PDRT_OK;

@@ -46,8 +46,9 @@ pdrt_status network_hash(pdrt_scope *scope, uint64_t *out_hash) {
     uint8_t *bytes = malloc(size);
     pdrt_status status = bytes ? pdrt_vector_read(vector, bytes, size)
                                : pdrt_fail(PDRT_OUT_OF_HOST_MEMORY, "no room to hash the weights");
-    for (size_t i = 0; bytes && status == PDRT_OK && i < size; i++)
+    for (size_t i = 0; bytes && status == PDRT_OK && i < size; i++) {
       hash = (hash ^ bytes[i]) * 0x100000001b3u;
+    }
     free(bytes);
     pdrt_vector_release(vector);
     PDRT_TRY(status);

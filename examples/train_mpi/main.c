@@ -39,16 +39,18 @@ static pdrt_status record_no_update(pdrt_program *p, const char *name) {
 
 static pdrt_status record(replica *self) {
   size_t starts[PARAMETER_COUNT + 1] = {0};
-  for (size_t i = 0; i < PARAMETER_COUNT; i++)
+  for (size_t i = 0; i < PARAMETER_COUNT; i++) {
     starts[i + 1] = starts[i] + parameters[i].rows * parameters[i].columns;
+  }
   pdrt_device *device = self->session.device;
   PDRT_TRY(pdrt_vector_create(device, PDRT_F32, pdrt_shape_1d(starts[PARAMETER_COUNT]),
                               &self->gradients));
   PDRT_TRY(pdrt_expr_compile("g *= share", NULL, &self->weigh));
   PDRT_TRY(pdrt_program_create(device, NULL, &self->update));
   PDRT_TRY(pdrt_program_scalar(self->update, "t"));
-  for (size_t i = 0; i < PARAMETER_COUNT; i++)
+  for (size_t i = 0; i < PARAMETER_COUNT; i++) {
     PDRT_TRY(add_gradient(self, &parameters[i], starts[i]));
+  }
   return network_record_training(self->session.training, record_no_update);
 }
 

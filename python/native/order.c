@@ -76,8 +76,9 @@ bool py_operands_reorder(py_operands *operands, const pdrt_expr *expr, pdrt_shap
   if (!leader || leader->shape.rank < 2) return false;
   size_t rank = leader->shape.rank, order[PDRT_MAX_RANK];
   sort_axes(leader, order);
-  if (!is_better(operands, leader, order[rank - 1]) || !pdrt_expr_is_elementwise(expr))
+  if (!is_better(operands, leader, order[rank - 1]) || !pdrt_expr_is_elementwise(expr)) {
     return false;
+  }
   for (size_t i = 0; i < operands->count; i++) {
     if (operands->arrays[i].owner) permute(&operands->arrays[i].layout, rank, order);
   }

@@ -128,8 +128,9 @@ static PyObject *plan(py_scratch *scratch, const pdrt_plan_graph *graph,
   pdrt_plan_placement *placements =
       py_scratch_array(scratch, graph->variable_count, sizeof *placements);
   pdrt_packing_result result = {sizeof result};
-  if (!placements || !PY_UNLOCKED(pdrt_plan_arena(graph, options, placements, &result)))
+  if (!placements || !PY_UNLOCKED(pdrt_plan_arena(graph, options, placements, &result))) {
     return NULL;
+  }
   PyObject *list = PyList_New(0);
   for (size_t i = 0; list && i < graph->variable_count; i++) {
     py_append(&list, describe_placement(graph, i, &placements[i]));

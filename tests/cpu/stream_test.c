@@ -63,8 +63,9 @@ static void work_runs_later_and_in_order(void **state) {
   (void)state;
   static int values[1000] = {42};
   hold(first);
-  for (size_t i = 1; i < COUNT_OF(values); i++)
+  for (size_t i = 1; i < COUNT_OF(values); i++) {
     assert_ok(copy_int(first, values + i, values + i - 1));
+  }
   assert_int_equal(values[1], 0);
   sem_post(&gate);
   assert_ok(cpu->stream_wait(device, first));
@@ -253,8 +254,9 @@ static void threads_share_streams(void **state) {
   (void)state;
   static int values[4][500] = {{1}, {2}, {3}, {4}};
   pthread_t threads[4];
-  for (int i = 0; i < 4; i++)
+  for (int i = 0; i < 4; i++) {
     assert_int_equal(pthread_create(threads + i, NULL, take_turns, values[i]), 0);
+  }
   for (int i = 0; i < 4; i++) pthread_join(threads[i], NULL);
   for (int i = 0; i < 4; i++) assert_int_equal(values[i][499], i + 1);
 }

@@ -84,8 +84,9 @@ static void *call_roll_in_thread(void *user) {
 static void call_roll_meanwhile(void *user, uint32_t index, uint32_t count) {
   (void)count;
   pthread_t other;
-  if (index == 0 && pthread_create(&other, NULL, call_roll_in_thread, user) == 0)
+  if (index == 0 && pthread_create(&other, NULL, call_roll_in_thread, user) == 0) {
     pthread_join(other, NULL);
+  }
 }
 
 static void whoever_finds_the_team_busy_works_alone(void **state) {

@@ -36,8 +36,9 @@ static pdrt_status print_bits(void) {
 }
 
 static void queue_more(void *user, pdrt_status status) {
-  if (status == PDRT_OK && queue_round() == PDRT_OK)
+  if (status == PDRT_OK && queue_round() == PDRT_OK) {
     (void)pdrt_stream_callback(stream, queue_more, user);
+  }
 }
 
 /* The callback keeps the stream busy for as long as the process lasts. */

@@ -96,12 +96,15 @@ static pdrt_status evaluate_on_new_device(int32_t *out_result) {
   pdrt_status status = pdrt_device_open(NULL, NULL, &device);
   if (!status) status = pdrt_vector_create(device, PDRT_I32, pdrt_shape_1d(4), &x);
   if (!status) status = pdrt_vector_sequence(x, NULL);
-  if (!status)
+  if (!status) {
     status = pdrt_vector_scatter(x, x, (int64_t[]){0, 0, 1, 1}, 4, PDRT_SCATTER_ADD, NULL);
-  if (!status)
+  }
+  if (!status) {
     status = pdrt_expr_compile("x = z + col(); i32(argmax(x) + mean(col_sum(x)))", NULL, &expr);
-  if (!status)
+  }
+  if (!status) {
     status = pdrt_expr_evaluate(expr, BINDINGS({"x", x}, {"z", x, &backward}), NULL, &result);
+  }
   if (!status) status = pdrt_vector_read(result, out_result, sizeof *out_result);
   pdrt_vector_release(result);
   pdrt_vector_release(x);

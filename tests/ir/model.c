@@ -229,8 +229,9 @@ static number element_at(const tensor *x, const pdrt_shape *shape, size_t positi
 
 tensor model_cast(tensor x, pdrt_type type) {
   tensor result = tensor_make(type, x.shape);
-  for (size_t i = 0; i < shape_size(x.shape); i++)
+  for (size_t i = 0; i < shape_size(x.shape); i++) {
     result.values[i] = number_cast(x.values[i], type);
+  }
   return result;
 }
 

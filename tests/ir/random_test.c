@@ -46,8 +46,9 @@ static size_t any_extent(writer *self, size_t others) {
 
 static pdrt_shape any_shape(writer *self, size_t others) {
   pdrt_shape shape = {pick(self, 2) ? 2 : pick(self, 5)};
-  for (size_t i = shape.rank; i--; others *= shape.dims[i])
+  for (size_t i = shape.rank; i--; others *= shape.dims[i]) {
     shape.dims[i] = any_extent(self, others);
+  }
   return shape;
 }
 
@@ -197,8 +198,9 @@ static phrase any_phrase(writer *self, pdrt_shape shape, pdrt_shape frame, unsig
 static variable *choose_output(writer *self, pdrt_type type, pdrt_shape shape) {
   for (size_t i = 0; i < self->names.count; i++) {
     variable *item = &self->names.items[i];
-    if (same_shape(item->value.shape, shape) && !pick(self, 3) && claim_as_output(item))
+    if (same_shape(item->value.shape, shape) && !pick(self, 3) && claim_as_output(item)) {
       return item;
+    }
   }
   bool keeps_type = pick(self, 3) && (type != PDRT_F64 || self->model.default_float == PDRT_F64);
   return add_vector(&self->names, keeps_type ? type : any_type(self), shape, true);

@@ -53,8 +53,9 @@ static size_t index_in_store(const pdrt_layout *layout, size_t position) {
 static store *choose_store(variables *self, pdrt_type type, size_t span, bool is_output) {
   for (size_t i = 0; i < self->count; i++) {
     store *old = self->items[i].store;
-    if (!old || pdrt_vector_type(old->vector) != type || pdrt_vector_size(old->vector) < span)
+    if (!old || pdrt_vector_type(old->vector) != type || pdrt_vector_size(old->vector) < span) {
       continue;
+    }
     if (!(is_output && old->has_output) && pick(self, 3)) return old;
   }
   size_t size = span + pick(self, 3);

@@ -43,8 +43,9 @@ static void well_formed_instructions_pass(void **state) {
       {PDRT_IR_STORE, PDRT_I64, ROW, {KEY}, LONGS},
       {PDRT_IR_STORE_AT, PDRT_I64, ELEMENT, {KEY, WHOLE}, LONGS},
       {PDRT_IR_COUNT, PDRT_I32, ELEMENT, {WHOLE}, LONGS}};
-  for (size_t i = 0; i < COUNT_OF(instructions); i++)
+  for (size_t i = 0; i < COUNT_OF(instructions); i++) {
     assert_ok(verify_after_prelude(instructions[i], store));
+  }
   pdrt_ir_instruction integer_sum = {PDRT_IR_SEGMENT_SUM, PDRT_I32, ELEMENT, {WHOLE}, LONGS};
   assert_ok(verify_after_prelude(integer_sum, segment_sum));
 }

@@ -66,8 +66,9 @@ static void unary_functions_are_within_2_ulp_in_f32_and_4_in_f64(void **state) {
 
 static void f64_logarithms_of_exact_powers_are_whole(void **state) {
   (void)state;
-  for (int k = -1074; k <= 1023; k++)
+  for (int k = -1074; k <= 1023; k++) {
     assert_true(simd_log2_f64(simd_spread_f64(ldexp(1, k)))[0] == k);
+  }
   double power = 1;
   for (int k = 0; k <= 22; k++) {
     assert_true(simd_log10_f64(simd_spread_f64(power))[0] == k);

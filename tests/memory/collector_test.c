@@ -59,8 +59,9 @@ static void the_threshold_runs_the_callback_and_then_releases(void **state) {
   assert_int_equal(note.calls, 1);
   assert_int_equal(note.releases_before, 0);
   assert_true(pthread_equal(note.thread, pthread_self()));
-  if (mode != PDRT_COLLECTOR_IMMEDIATE)
+  if (mode != PDRT_COLLECTOR_IMMEDIATE) {
     assert_ok(pdrt_stream_wait(pdrt_collector_stream(collector)));
+  }
   assert_int_equal(releases, 3);
   pdrt_collector_counts now = counts();
   assert_int_equal(now.gathered_bytes + now.waiting_bytes + now.waiting_objects, 0);

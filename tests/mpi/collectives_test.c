@@ -72,8 +72,9 @@ static void check_broadcast(pdrt_type type, size_t count) {
 static void check_gather(pdrt_type type, size_t count) {
   pdrt_vector *target = make(type, count * ranks, NULL);
   assert_ok(pdrt_mpi_all_gather(WORLD, target, make_own(type, count), NULL));
-  for (size_t i = 0; i < count * ranks; i++)
+  for (size_t i = 0; i < count * ranks; i++) {
     store(type, expected, i, value_of((int)(i / count), i % count));
+  }
   assert_holds(target, expected);
 }
 

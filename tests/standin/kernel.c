@@ -173,8 +173,9 @@ static bool run_launch(job *work) {
   bool well = run_grid(launch, arguments);
   pthread_mutex_unlock(&running);
   fesetenv(&mode);
-  for (size_t i = 0; well && i < launch->word_count; i++)
+  for (size_t i = 0; well && i < launch->word_count; i++) {
     well = guards_are_intact(launch->words[i]);
+  }
   return well;
 }
 

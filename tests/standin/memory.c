@@ -123,8 +123,9 @@ static int remove_region(standin_memory kind, void *address, size_t bytes) {
     return standin_misuse(STANDIN_INVALID_VALUE, "freeing %p, which was not allocated so", address);
   }
   for (size_t i = 0; gone->pages && i < bytes / STANDIN_PAGE_BYTES; i++) {
-    if (gone->pages[i].mapped)
+    if (gone->pages[i].mapped) {
       return standin_misuse(STANDIN_INVALID_VALUE, "freeing a mapped range");
+    }
   }
   check_guards(gone);
   if (gone->pages) {

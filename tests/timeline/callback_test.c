@@ -252,8 +252,9 @@ static int work_in_a_child(pdrt_vector *vector) {
   if (!pdrt_device_describe(device)->host_accessible) {
     return status == PDRT_OK || !strstr(pdrt_last_error(), "fork");
   }
-  if (status == PDRT_OK)
+  if (status == PDRT_OK) {
     status = pdrt_vector_read_async(vector, seen.values, sizeof seen.values, stream_b);
+  }
   if (status == PDRT_OK) status = pdrt_stream_callback(stream_b, observe, &seen);
   if (status == PDRT_OK) status = pdrt_device_wait(device);
   return status != PDRT_OK || seen.seen[0] != 2;

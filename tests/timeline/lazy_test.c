@@ -25,8 +25,9 @@ static void readers_do_not_wait_for_each_other_or_twice_for_one_write(void **sta
   pdrt_vector *source = filled(1, NULL);
   pdrt_vector *copies[] = {filled(0, stream_a), filled(0, stream_b)};
   lazy->reset();
-  for (int i = 0; i < 10; i++)
+  for (int i = 0; i < 10; i++) {
     assert_ok(pdrt_vector_copy(copies[i % 2], source, i % 2 ? stream_b : stream_a));
+  }
   assert_int_equal(calls(LAZY_STREAM_WAIT_EVENT), 2);
   assert_int_equal(calls(LAZY_EVENT_RECORD), 1);
   assert_int_equal(calls(LAZY_STREAM_WAIT), 0);
@@ -114,8 +115,9 @@ static void a_device_error_reaches_each_callback_once_and_each_waiter(void **sta
   pdrt_event *event;
   pdrt_vector *vector = filled(1, stream_a);
   assert_ok(pdrt_vector_fill(vector, pdrt_integer(2), stream_b));
-  for (int i = 0; i < 6; i++)
+  for (int i = 0; i < 6; i++) {
     assert_ok(pdrt_stream_callback(i % 2 ? stream_a : stream_b, count_error, &errors));
+  }
   assert_ok(pdrt_event_record(stream_b, 0, &event));
   lazy->break_devices();
 

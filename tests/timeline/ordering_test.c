@@ -187,8 +187,9 @@ static void waiting_for_an_event_or_polling_it_finishes_its_work(void **state) {
     assert_ok(pdrt_vector_read_async(source, values, sizeof values, stream_a));
     assert_ok(pdrt_event_record(stream_a, 0, &event));
     if (way == 1) assert_ok(pdrt_event_wait(event));
-    for (bool is_complete = way != 2; !is_complete;)
+    for (bool is_complete = way != 2; !is_complete;) {
       assert_ok(pdrt_event_query(event, &is_complete));
+    }
     if (way == 3) {
       assert_ok(pdrt_stream_wait_event(pdrt_device_stream(device), event));
       assert_ok(pdrt_stream_wait(pdrt_device_stream(device)));
@@ -204,8 +205,9 @@ static void only_timed_events_have_an_elapsed_time(void **state) {
   pdrt_stream *streams[] = {stream_a, pdrt_device_stream(device)};
   for (size_t i = 0; i < COUNT_OF(streams); i++) {
     pdrt_event *events[3];
-    for (size_t j = 0; j < 3; j++)
+    for (size_t j = 0; j < 3; j++) {
       assert_ok(pdrt_event_record(streams[i], j < 2 ? PDRT_EVENT_TIMED : 0, &events[j]));
+    }
     double milliseconds = -1;
     assert_ok(pdrt_event_elapsed(events[0], events[1], &milliseconds));
     assert_true(milliseconds >= 0);

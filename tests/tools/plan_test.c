@@ -28,9 +28,12 @@ static void files_as_people_save_them_read_as_the_clean_one(void **state) {
       pinned,
       "\xef\xbb\xbfid,lower,upper,size,offset\r\na b,0,3,4,0\r\nc,3,9,4,\r\nd,0,9,5,4",
       "id,lower,upper,size,offset\ra b,0,3,4,0\rc,3,9,4\rd,0,9,5,4\r",
-      "The \"plan, of size 9\n\n ID ; Lower;UPPER;Size;offset\n a b ;0;3; 4;0\n;;;;\nc;3;9;4;\n\nd;0;9;5;4\n",
-      "size\toffset\tnote\tbuffer_id\tbegin\tupper\n4\t0\t\ta b\t0\t3\n4\t\tx,y\tc\t3\t9\n5\t4\t\td\t0\t9\n",
-      "\"buffer\",\"start\",end,size,offset,note\n\"a b\",0,2,\"4\",0.0,\"x\n\"\"y\"\nc,3,8,4,,,\nd,0,8,5,4.0\n"};
+      "The \"plan, of size 9\n\n ID ; Lower;UPPER;Size;offset\n a b ;0;3; "
+      "4;0\n;;;;\nc;3;9;4;\n\nd;0;9;5;4\n",
+      "size\toffset\tnote\tbuffer_id\tbegin\tupper\n4\t0\t\ta "
+      "b\t0\t3\n4\t\tx,y\tc\t3\t9\n5\t4\t\td\t0\t9\n",
+      "\"buffer\",\"start\",end,size,offset,note\n\"a "
+      "b\",0,2,\"4\",0.0,\"x\n\"\"y\"\nc,3,8,4,,,\nd,0,8,5,4.0\n"};
   for (size_t i = 0; i < COUNT_OF(inputs); i++) assert_string_equal(output_for(inputs[i]), planned);
 }
 
@@ -61,7 +64,8 @@ static void bad_input_gives_the_line_and_cause_and_keeps_the_output(void **state
       {HEADER "a,0,1,1,024\n", "line 2: the row has 5 fields, but the header has 4"},
       {HEADER "a,0,1,1.000\n", "line 2: size '1.000' is not a whole number"},
       {HEADER "a,0,1,1\n\"b,0,1,1\nc,0,1,1\n", "line 3: a quote is never closed"},
-      {"id,start,end,size\na,0,9223372036854775807,1\n", "line 2: end 9223372036854775807 overflows"},
+      {"id,start,end,size\na,0,9223372036854775807,1\n",
+       "line 2: end 9223372036854775807 overflows"},
       {"id,lower,upper,size,alignment\na,0,1,1,0\n", "line 2: alignment 0 is less than 1"},
       {"id,lower,upper,size,gaps\na,0,9,1,2:3\n", "line 2: the gap '2:3' is not like"},
       {"id,lower,upper,size,gaps\na,0,9,1,2-30\n", "line 2: the gap [2, 30) is not a range"}};
@@ -87,13 +91,16 @@ static void bad_usage_is_refused(void **state) {
 
 static void an_output_that_cannot_be_written_is_an_error(void **state) {
   (void)state;
-  const char *input = scratch_write("in.csv", pinned), *output = scratch_write("out.csv", "earlier");
+  const char *input = scratch_write("in.csv", pinned),
+             *output = scratch_write("out.csv", "earlier");
   test_output run = PLAN(input, "--output", scratch_text("%s.absent/out.csv", input));
   assert_exits(run, 2);
   assert_mentions(run.err, "absent/out.csv: No such file");
   assert_exits(PLAN(input, "--output", output, "--svg=/dev/full"), 2);
   const char *limited = "ulimit -f 0; exec \"$0\" plan \"$1\" --output \"$2\"";
-  assert_exits(test_run((test_command){TEST_LIST("/bin/sh", "-c", limited, PDRT_COMMAND, input, output)}), 2);
+  assert_exits(
+      test_run((test_command){TEST_LIST("/bin/sh", "-c", limited, PDRT_COMMAND, input, output)}),
+      2);
   assert_string_equal(scratch_read(output, NULL), "earlier");
   run = test_run((test_command){TEST_LIST("/bin/ls", "-A"), .directory = scratch_path(".")});
   assert_string_equal(run.out, "in.csv\nout.csv\n");
@@ -101,7 +108,8 @@ static void an_output_that_cannot_be_written_is_an_error(void **state) {
 
 static void an_output_keeps_its_mode_and_its_links(void **state) {
   (void)state;
-  const char *input = scratch_write("in.csv", pinned), *output = scratch_write("out.csv", "earlier");
+  const char *input = scratch_write("in.csv", pinned),
+             *output = scratch_write("out.csv", "earlier");
   assert_int_equal(chmod(output, 0640), 0);
   assert_exits(PLAN(input, "--output", scratch_link("link.csv", output)), 0);
   assert_string_equal(scratch_read(output, NULL), planned);
@@ -116,7 +124,8 @@ static void an_output_keeps_its_mode_and_its_links(void **state) {
 static void json_gives_height_bound_status_and_time(void **state) {
   (void)state;
   const char *input = scratch_write("in.csv", HEADER "a,0,2,9007199254740993\nb,1,3,2\n");
-  json_t *report = json_of(test_run((test_command){TEST_LIST(PDRT_COMMAND, "plan", "--json", "-"), .input_path = input}));
+  json_t *report = json_of(test_run(
+      (test_command){TEST_LIST(PDRT_COMMAND, "plan", "--json", "-"), .input_path = input}));
   assert_int_equal(number_at(report, "height"), 9007199254740995);
   assert_int_equal(number_at(report, "lower_bound"), 9007199254740995);
   assert_string_equal(json_text_at(report, "status"), "optimal");
@@ -152,7 +161,8 @@ static const char *write_endless_problem(void) {
   uint64_t seed = 1;
   for (int i = 0; i < 600; i++) {
     int lower = (int)test_random_below(&seed, 100), length = 1 + (int)test_random_below(&seed, 50);
-    fprintf(file, "%d,%d,%d,%d,%d\n", i, lower, lower + length, 1 + (int)test_random_below(&seed, 9999), 1 << i % 8);
+    fprintf(file, "%d,%d,%d,%d,%d\n", i, lower, lower + length,
+            1 + (int)test_random_below(&seed, 9999), 1 << i % 8);
   }
   fclose(file);
   return path;
@@ -172,24 +182,29 @@ static void assert_stopped_with_a_plan(test_output run, const char *cause, const
 static void a_search_stops_with_its_best_plan(void **state) {
   (void)state;
   const char *input = write_endless_problem(), *output = scratch_path("out.csv");
-  assert_stopped_with_a_plan(PLAN(input, "--json", "--timeout=20ms", "--output", output), "timeout", output);
-  assert_stopped_with_a_plan(PLAN(input, "--json", "--effort=1e6", "--output", output), "effort", output);
+  assert_stopped_with_a_plan(PLAN(input, "--json", "--timeout=20ms", "--output", output), "timeout",
+                             output);
+  assert_stopped_with_a_plan(PLAN(input, "--json", "--effort=1e6", "--output", output), "effort",
+                             output);
 
   /* The signal follows the first line of progress. */
   const char *script =
       "mkfifo progress; (grep -q searching && kill -INT $$; cat) < progress > /dev/null &"
       "exec \"$0\" plan \"$1\" --json --timeout=inf --output \"$2\" 2> progress";
-  test_command interrupted = {TEST_LIST("/bin/sh", "-c", script, PDRT_COMMAND, input, output), .directory = scratch_path(".")};
+  test_command interrupted = {TEST_LIST("/bin/sh", "-c", script, PDRT_COMMAND, input, output),
+                              .directory = scratch_path(".")};
   assert_stopped_with_a_plan(test_run(interrupted), "interrupt", output);
 }
 
 static void names_stay_text_in_the_drawing(void **state) {
   (void)state;
   const char *svg = scratch_path("plan.svg");
-  assert_exits(PLAN(scratch_write("in.csv", HEADER "<b>&\x01\xff,0,1,4\nc,1,2,2\n"), "--svg", svg), 0);
+  assert_exits(PLAN(scratch_write("in.csv", HEADER "<b>&\x01\xff,0,1,4\nc,1,2,2\n"), "--svg", svg),
+               0);
   const char *drawing = scratch_read(svg, NULL);
   assert_mentions(drawing, "<title>&#60;b&#62;&#38;\xef\xbf\xbd\xef\xbf\xbd: 4 bytes at 0");
-  assert_mentions(drawing, "x=\"800.000\" y=\"460.000\" width=\"700.000\" height=\"380.000\"><title>c:");
+  assert_mentions(drawing,
+                  "x=\"800.000\" y=\"460.000\" width=\"700.000\" height=\"380.000\"><title>c:");
   assert_null(strstr(drawing, "<b>"));
 }
 

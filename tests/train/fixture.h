@@ -32,8 +32,9 @@ static inline idx_contents *make_idx(bool of_images) {
   memcpy(file.bytes, header, header_size);
   file.size = header_size + EXAMPLES * (of_images ? PIXELS : 1);
   uint64_t seed = 3;
-  for (size_t i = header_size; i < file.size; i++)
+  for (size_t i = header_size; i < file.size; i++) {
     file.bytes[i] = (uint8_t)test_random_below(&seed, of_images ? 256 : 10);
+  }
   return &file;
 }
 

@@ -22,15 +22,17 @@ static void threads_instruction_sets_and_memory_modes_give_one_hash(void **state
   const char *const settings[] = {"PDRT_THREADS=1",    "PDRT_THREADS=2",
                                   "PDRT_THREADS=7",    "PDRT_CPU_ISA=baseline",
                                   "PDRT_CPU_ISA=avx2", "PDRT_CPU_ISA=avx512"};
-  for (size_t i = 0; i < COUNT_OF(settings); i++)
+  for (size_t i = 0; i < COUNT_OF(settings); i++) {
     assert_string_equal(hash_of(train(settings[i], NULL)), expected);
+  }
   assert_string_equal(hash_of(train(NULL, "--memory=keep")), expected);
   assert_string_equal(hash_of(train(NULL, "--memory=collect")), expected);
   assert_string_equal(hash_of(train("PDRT_COLLECT_THRESHOLD=off", "--memory=collect")), expected);
 
   const char *const changes[] = {"--seed=1", "--batch=63", "--steps=5", "--epochs=1"};
-  for (size_t i = 0; i < COUNT_OF(changes); i++)
+  for (size_t i = 0; i < COUNT_OF(changes); i++) {
     assert_string_not_equal(hash_of(train(NULL, changes[i])), expected);
+  }
 }
 
 static void the_modes_are_reported_side_by_side(void **state) {

@@ -22,8 +22,9 @@ static double dense_step(double table[WORDS][TOPICS], const text_batch *batch) {
     for (int64_t i = offsets[text]; i < offsets[text + 1]; i++) counts[text][words[i]]++;
     double *error = errors[text], total = 0;
     for (size_t topic = 0; topic < TOPICS; topic++) {
-      for (size_t word = 0; word < WORDS; word++)
+      for (size_t word = 0; word < WORDS; word++) {
         error[topic] += counts[text][word] * table[word][topic];
+      }
       total += error[topic] = exp(error[topic]);
     }
     for (size_t topic = 0; topic < TOPICS; topic++) error[topic] /= total;

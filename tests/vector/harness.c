@@ -183,8 +183,9 @@ number *numbers_in(pdrt_vector *vector) {
   char *data = case_memory(pdrt_vector_bytes(vector));
   assert_ok(pdrt_vector_read(vector, data, pdrt_vector_bytes(vector)));
   number *values = new_numbers(size);
-  for (size_t i = 0; i < size; i++)
+  for (size_t i = 0; i < size; i++) {
     values[i] = number_decode(type, data + i * pdrt_type_size(type));
+  }
   return values;
 }
 

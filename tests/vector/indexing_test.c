@@ -2,8 +2,9 @@
 
 static number *random_ids(size_t count, size_t height, uint64_t *seed) {
   number *ids = new_numbers(count);
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
     ids[i] = pdrt_integer((int64_t)test_random_below(seed, height));
+  }
   return ids;
 }
 

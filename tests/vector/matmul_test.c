@@ -97,8 +97,9 @@ static void check_product(pdrt_type type, uint64_t *seed) {
 
 static void check_products(void) {
   static uint64_t seed = 1;
-  for (size_t i = harness_is_slow() ? 4 : 120; i--;)
+  for (size_t i = harness_is_slow() ? 4 : 120; i--;) {
     check_product(i % 4 ? PDRT_F32 : PDRT_F64, &seed);
+  }
 }
 
 static void products_are_chains_of_fused_multiply_adds(void **state) {

@@ -177,8 +177,9 @@ static pdrt_vector *filled_on(pdrt_side side, pdrt_type type) {
   assert_int_equal(pdrt_mirror_sequence(mirror, side, NULL),
                    type == PDRT_BOOL ? PDRT_TYPE_MISMATCH : PDRT_OK);
   /* A value that one side refuses and the other takes shows as a difference. */
-  for (size_t i = 0; i < COUNT_OF(values); i++)
+  for (size_t i = 0; i < COUNT_OF(values); i++) {
     (void)pdrt_mirror_set(mirror, side, i + 9, values[i]);
+  }
   pdrt_vector *vector = side_of(mirror, side, PDRT_READ);
   pdrt_mirror_release(mirror);
   return vector;

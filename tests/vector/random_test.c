@@ -120,8 +120,9 @@ static void rounding_never_leaves_the_range(void **state) {
   for (size_t i = 0; i < (harness_is_slow() ? 2 : COUNT_OF(cases)); i++) {
     double low = cases[i].low;
     const number *values = numbers_in(drawn(cases[i].type, 500, pdrt_uniform(low, cases[i].high)));
-    for (size_t j = 0; j < 500; j++)
+    for (size_t j = 0; j < 500; j++) {
       assert_true(values[j].real >= low && values[j].real < cases[i].high);
+    }
   }
 }
 

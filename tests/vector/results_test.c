@@ -25,8 +25,9 @@ static void check_shifted_views(void) {
                           BINDINGS(pdrt_bind("tail", slice_of(x, 1, size - 1)),
                                    pdrt_bind("head", slice_of(x, 0, size - 1))),
                           NULL));
-  for (size_t i = 0; i < size; i++)
+  for (size_t i = 0; i < size; i++) {
     expected[i] = pdrt_integer((int64_t)(i ? size - i + 1 : size - 1));
+  }
   check_holds(x, expected, "x = x[::-1]; x[1:] = x[:-1] + 1");
 }
 
@@ -97,8 +98,9 @@ static void check_sum_tree(void) {
     number *sums = new_numbers(rows + columns);
     check_number(reduced(x.vector, PDRT_SUM), number_sum(PDRT_F64, values, rows * columns, 1),
                  "sum");
-    for (size_t j = 0; j < rows; j++)
+    for (size_t j = 0; j < rows; j++) {
       sums[j] = number_sum(PDRT_F64, values + j * columns, columns, 1);
+    }
     check_holds(evaluated("row_sum(x)", &x, 1), sums, "row_sum");
     for (size_t j = 0; j < columns; j++) sums[j] = number_sum(PDRT_F64, values + j, rows, columns);
     check_holds(evaluated("col_sum(x)", &x, 1), sums, "col_sum");

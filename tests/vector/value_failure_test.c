@@ -98,8 +98,9 @@ static void use_scopes(void) {
   repeat_if_refused(pdrt_scope_create(pdrt_device_runtime(device), &root));
   repeat_if_refused(pdrt_scope_create_child(root, &child));
   repeat_if_refused(pdrt_vector_array_create(1, &array.vector_array));
-  for (int i = 0; i < 6; i++)
+  for (int i = 0; i < 6; i++) {
     repeat_if_refused(pdrt_vector_array_append(array.vector_array, vector));
+  }
   repeat_if_refused(pdrt_object_create(NULL, 1, NULL, &object.object));
   repeat_if_refused(pdrt_scope_set(child, "object", object));
   repeat_if_refused(pdrt_scope_set(child, "first", array));

@@ -34,8 +34,9 @@ bool pdrt_cpu_relay_suits(const pdrt_cpu_product *product, uint32_t count) {
   const size_t element = product->code->element_bytes, depth = divide_up(product->k, count);
   if (product->b.column_step != element || product->c.column_step != element) return false;
   if (depth > MOST_DEPTH || depth < LEAST_DEPTH_PER_ROW * product->m ||
-      product->m <= PDRT_CPU_TILE_ROWS)
+      product->m <= PDRT_CPU_TILE_ROWS) {
     return false;
+  }
   size_t tiles = count_tiles(product);
   return product->n <= MOST_B_BYTES_PER_RUNNER / (depth * element) &&
          tiles >= LEAST_TILES_PER_HANDOVER * (size_t)(count - 1) &&
@@ -115,8 +116,9 @@ static void run_leg(void *user, uint32_t index, uint32_t count, void *scratch) {
   run.strip.resume = index > 0;
   run.strip.c = NULL;
   run.strip.next_panel = (pdrt_cpu_lookahead){.runs = part->k, .step = part->b.row_step};
-  for (size_t column = 0; column < part->n; column += part->code->panel_columns)
+  for (size_t column = 0; column < part->n; column += part->code->panel_columns) {
     run_panel(&run, column);
+  }
 }
 
 void pdrt_cpu_relay_run(const pdrt_cpu_context *context, const pdrt_cpu_product *product,

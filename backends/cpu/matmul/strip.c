@@ -271,8 +271,9 @@ SIMD_FUNCTION void extend_by_square(const pdrt_cpu_strip *strip, char *chain, co
   for (size_t left = strip->rows; left > 0; left--, a += strip->a.row_step, chain += step) {
     vector value = load(chain);
     UNROLLED for (size_t i = 0; i < LANES; i++) {
-      if (i < depth)
+      if (i < depth) {
         value = multiply_add(broadcast(*(const element *)(a + i * a_step)), square[i], value);
+      }
     }
     store(chain, value);
   }

@@ -159,8 +159,9 @@ void comparison_finish(comparison *test) {
   pdrt_ir_operand operands[PDRT_IR_MAX_OPERANDS];
   pdrt_ir_kernel code = writer_kernel(&test->writer);
   assert_ok(pdrt_ir_verify(&code));
-  for (uint32_t slot = 0; slot < code.operand_count; slot++)
+  for (uint32_t slot = 0; slot < code.operand_count; slot++) {
     regions[slot] = make_region(test, slot);
+  }
 
   uint64_t fault = PDRT_IR_NO_FAULT;
   pdrt_ir_launch launch = test->launch;

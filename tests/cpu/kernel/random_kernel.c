@@ -67,8 +67,9 @@ static writer_value pick_value(comparison *test, pdrt_type type, pdrt_ir_level h
 
 static writer_value any_value(comparison *test, unsigned types) {
   uint32_t count = test->writer.value_count;
-  if (count && (types >> instruction_of(test, count - 1)->type & 1) && below(test, 3))
+  if (count && (types >> instruction_of(test, count - 1)->type & 1) && below(test, 3)) {
     return count - 1;
+  }
   return pick_value(test, pick_type(test, types), PDRT_IR_PER_ELEMENT);
 }
 
@@ -130,8 +131,9 @@ static void add_value(comparison *test) {
   writer_value arguments[3] = {
       any_value(test, info->form == PDRT_IR_FORM_MATH ? 1u << PDRT_F32 : info->types)};
   pdrt_type type = instruction_of(test, arguments[0])->type;
-  for (unsigned k = 1; k < info->arity; k++)
+  for (unsigned k = 1; k < info->arity; k++) {
     arguments[k] = pick_value(test, type, PDRT_IR_PER_ELEMENT);
+  }
   if (opcode == PDRT_IR_CAST) {
     writer_cast(writer, pick_type(test, PDRT_IR_VALUES & ~(1u << type)), arguments[0]);
   } else if (opcode == PDRT_IR_BIT_CAST) {

@@ -42,8 +42,9 @@ static void cut_at_random(comparison *test, int64_t *offsets, uint64_t count) {
   int64_t rows = (int64_t)test->launch.rows;
   int64_t row = 0;
   for (uint64_t i = 0; i <= count; i++) {
-    if (test_random_below(&test->random, 4))
+    if (test_random_below(&test->random, 4)) {
       row += (int64_t)test_random_below(&test->random, 3 * rows / count + 2);
+    }
     offsets[i] = row < rows ? row : rows;
   }
   test->launch.segment_count = count;

@@ -223,8 +223,9 @@ uint64_t reference_apply(const pdrt_ir_instruction *instruction, pdrt_type given
 
 static double sum_in_lanes(pdrt_type type, const uint64_t *terms, uint64_t count) {
   double lanes[PDRT_IR_SUM_LANES] = {0};
-  for (uint64_t i = 0; i < count; i++)
+  for (uint64_t i = 0; i < count; i++) {
     lanes[i % PDRT_IR_SUM_LANES] += value_to_real(type, terms[i]);
+  }
   for (int width = PDRT_IR_SUM_LANES / 2; width; width /= 2) {
     for (int lane = 0; lane < width; lane++) lanes[lane] += lanes[lane + width];
   }

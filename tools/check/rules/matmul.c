@@ -125,8 +125,9 @@ static void run_product(check_probe *owner, const product_trial *trial) {
   product = bind(trial, places, arena.on_device);
   if (trial->odd_float_mode) odd_float_mode_enter();
   pdrt_backend_stream *stream = probe_stream(&probe, trial->stream_flags);
-  if (trial->threads && probe.table.host_run)
+  if (trial->threads && probe.table.host_run) {
     MUST(&probe, stream_set_threads, stream, trial->threads);
+  }
   arena_send(&arena, &probe, stream);
   pdrt_status status = CALL(&probe, matmul, stream, &product);
   if (status == PDRT_UNSUPPORTED) skip_unsupported();

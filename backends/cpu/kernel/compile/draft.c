@@ -61,8 +61,9 @@ static plan_stream describe_stream(const plan_draft *draft, uint16_t value, stre
                         .level = per_element ? PDRT_IR_PER_ELEMENT : instruction->level,
                         .ragged = role == ROLE_SOURCE || role == ROLE_LOCAL,
                         .kept = role == ROLE_KEPT && draft->plan->kind == PLAN_KEEPING};
-  if (role == ROLE_ARGUMENT)
+  if (role == ROLE_ARGUMENT) {
     stream.type = draft->code->instructions[instruction->arguments[0]].type;
+  }
   if (stream.type == PDRT_BOOL) stream.type = PDRT_I32;
   if ((loads && role == ROLE_SOURCE) || stores) {
     stream.type = draft->code->operand_types[instruction->slot];

@@ -53,8 +53,9 @@ static void spill(emitter *state) {
 /* To be called before the accumulator is overwritten. */
 static void preserve(emitter *state) {
   const draft_node *node = &state->nodes[state->accumulator];
-  if (state->accumulator && node->uses && !node->has_home && node->kind != NODE_SCALAR)
+  if (state->accumulator && node->uses && !node->has_home && node->kind != NODE_SCALAR) {
     spill(state);
+  }
 }
 
 static void free_if_dead(emitter *state, uint32_t number) {

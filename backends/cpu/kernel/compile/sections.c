@@ -68,8 +68,9 @@ static void compute_outputs(plan_draft *draft) {
   mark_computed(draft);
   pdrt_cpu_draft_lower(draft);
   pdrt_cpu_draft_emit(draft);
-  if (draft->level == PDRT_IR_PER_ELEMENT && !plan->first_pass_compute)
+  if (draft->level == PDRT_IR_PER_ELEMENT && !plan->first_pass_compute) {
     plan->first_pass_compute = plan->stage_count;
+  }
   stage.compute.edge_count = plan->edge_count - stage.compute.first_edge;
   pdrt_cpu_draft_add_stage(draft, stage);
 

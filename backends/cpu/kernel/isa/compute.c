@@ -106,8 +106,9 @@ void PART(compute)(const plan_stage *stage, kernel_worker *worker) {
   if (worker->lookahead && (!worker->sole_prefetcher || worker->sole_prefetcher == stage)) {
     run_blocks_prefetching(stage, worker, whole);
   } else {
-    for (size_t position = 0; position < whole; position += BLOCK_POSITIONS)
+    for (size_t position = 0; position < whole; position += BLOCK_POSITIONS) {
       run_block(steps, streams, position);
+    }
   }
   if (ragged) run_ragged_block(stage, worker, whole, ragged);
 }

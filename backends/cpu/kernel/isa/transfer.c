@@ -122,8 +122,9 @@ void PART(bind)(const plan_stage *stage, kernel_worker *worker) {
     return;
   }
   char *start = worker->streams[stage->stream] = tile_start(operand, &worker->tile, stream->size);
-  if (stream->may_bypass && (uintptr_t)start % CACHE_LINE == 0)
+  if (stream->may_bypass && (uintptr_t)start % CACHE_LINE == 0) {
     worker->mode.uncached |= stream->written & worker->write_only;
+  }
 }
 
 SIMD_OUTLINED void write_from(char *source, const pdrt_ir_operand *operand, const grid_area *tile,
