@@ -23,7 +23,7 @@ static const char *state_name(pdrt_status status) {
 
 static pdrt_status gather_devices(pdrt_runtime *runtime, const char *backend, json_t *devices) {
   uint32_t count;
-  PDRT_TRY(pdrt_runtime_count_devices(runtime, backend, &count));
+  PDRT_TRY(pdrt_runtime_device_count(runtime, backend, &count));
   for (uint32_t index = 0; index < count; index++) {
     pdrt_device_info info = {.struct_size = sizeof info};
     PDRT_TRY(pdrt_runtime_describe_device(runtime, backend, index, &info));

@@ -48,8 +48,8 @@ pdrt_status pdrt_runtime_describe_backend(pdrt_runtime *runtime, size_t position
   return pdrt_options_write("pdrt_backend_info", &info, sizeof info, out_info);
 }
 
-pdrt_status pdrt_runtime_count_devices(pdrt_runtime *runtime, const char *backend,
-                                       uint32_t *out_count) {
+pdrt_status pdrt_runtime_device_count(pdrt_runtime *runtime, const char *backend,
+                                      uint32_t *out_count) {
   PDRT_REQUIRE(runtime);
   PDRT_REQUIRE(backend);
   PDRT_REQUIRE(out_count);

@@ -83,12 +83,12 @@ pdrt_status pdrt_allocator_trim(pdrt_device *device) {
 }
 
 pdrt_status pdrt_allocator_statistics(pdrt_device *device, pdrt_memory_kind kind,
-                                      pdrt_memory_statistics *statistics) {
+                                      pdrt_memory_statistics *out_statistics) {
   PDRT_REQUIRE(device);
-  PDRT_REQUIRE(statistics);
+  PDRT_REQUIRE(out_statistics);
   PDRT_TRY(check_allocated_kind(kind));
   pdrt_memory_statistics now = pdrt_report_statistics(pdrt_memory_heap(device->memory, kind));
-  return pdrt_options_write("pdrt_memory_statistics", &now, sizeof now, statistics);
+  return pdrt_options_write("pdrt_memory_statistics", &now, sizeof now, out_statistics);
 }
 
 pdrt_status pdrt_allocator_reset_peaks(pdrt_device *device) {
@@ -99,12 +99,14 @@ pdrt_status pdrt_allocator_reset_peaks(pdrt_device *device) {
 }
 
 pdrt_status pdrt_allocator_owners(pdrt_device *device, pdrt_memory_kind kind,
-                                  pdrt_memory_owner *owners, size_t capacity, size_t *out_count) {
+                                  pdrt_memory_owner *out_owners, size_t capacity,
+                                  size_t *out_count) {
   PDRT_REQUIRE(device);
   PDRT_REQUIRE(out_count);
-  if (capacity) PDRT_REQUIRE(owners);
+  if (capacity) PDRT_REQUIRE(out_owners);
   PDRT_TRY(check_allocated_kind(kind));
-  return pdrt_report_owners(pdrt_memory_heap(device->memory, kind), owners, capacity, out_count);
+  return pdrt_report_owners(pdrt_memory_heap(device->memory, kind), out_owners, capacity,
+                            out_count);
 }
 
 pdrt_status pdrt_allocator_start_recording(pdrt_device *device) {

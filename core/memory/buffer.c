@@ -54,7 +54,7 @@ void pdrt_buffer_release(pdrt_buffer *buffer) {
   }
 }
 
-size_t pdrt_buffer_size(const pdrt_buffer *buffer) {
+size_t pdrt_buffer_bytes(const pdrt_buffer *buffer) {
   return buffer ? buffer->bytes : 0;
 }
 

@@ -423,9 +423,10 @@ pdrt_status pdrt_collector_reset(pdrt_collector *collector) {
   return status;
 }
 
-pdrt_status pdrt_collector_statistics(pdrt_collector *collector, pdrt_collector_counts *counts) {
+pdrt_status pdrt_collector_statistics(pdrt_collector *collector,
+                                      pdrt_collector_counts *out_counts) {
   PDRT_REQUIRE(collector);
-  PDRT_REQUIRE(counts);
+  PDRT_REQUIRE(out_counts);
   pthread_mutex_lock(&collector->mutex);
   pdrt_collector_counts now = collector->counts;
   if (collector->gathering) {
@@ -433,5 +434,5 @@ pdrt_status pdrt_collector_statistics(pdrt_collector *collector, pdrt_collector_
     now.gathered_bytes = collector->gathering->bytes;
   }
   pthread_mutex_unlock(&collector->mutex);
-  return pdrt_options_write("pdrt_collector_counts", &now, sizeof now, counts);
+  return pdrt_options_write("pdrt_collector_counts", &now, sizeof now, out_counts);
 }

@@ -144,16 +144,16 @@ static void print_placement(const pdrt_plan_graph *graph, size_t index,
   pdrt_text_print(text, "\n");
 }
 
-pdrt_status pdrt_plan_print(const pdrt_plan_graph *graph, const pdrt_plan_placement *placements,
-                            char *buffer, size_t capacity, size_t *out_length) {
-  if (capacity) PDRT_REQUIRE(buffer);
+pdrt_status pdrt_plan_format(const pdrt_plan_graph *graph, const pdrt_plan_placement *placements,
+                             char *text, size_t capacity, size_t *out_length) {
+  if (capacity) PDRT_REQUIRE(text);
   pdrt_plan_graph checked;
   PDRT_TRY(pdrt_plan_graph_read(graph, &checked));
   if (checked.variable_count) PDRT_REQUIRE(placements);
-  pdrt_text text = pdrt_text_start(buffer, capacity);
+  pdrt_text result = pdrt_text_start(text, capacity);
   for (size_t i = 0; i < checked.variable_count; i++) {
-    print_placement(&checked, i, &placements[i], &text);
+    print_placement(&checked, i, &placements[i], &result);
   }
-  if (out_length) *out_length = text.length;
+  if (out_length) *out_length = result.length;
   return PDRT_OK;
 }

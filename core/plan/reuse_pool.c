@@ -208,14 +208,14 @@ pdrt_status pdrt_reuse_pool_entry(const pdrt_reuse_pool *pool, size_t index,
   return PDRT_OK;
 }
 
-pdrt_status pdrt_reuse_pool_print(const pdrt_reuse_pool *pool, char *buffer, size_t capacity,
-                                  size_t *out_length) {
+pdrt_status pdrt_reuse_pool_format(const pdrt_reuse_pool *pool, char *text, size_t capacity,
+                                   size_t *out_length) {
   PDRT_REQUIRE(pool);
-  if (capacity) PDRT_REQUIRE(buffer);
-  pdrt_text text = pdrt_text_start(buffer, capacity);
+  if (capacity) PDRT_REQUIRE(text);
+  pdrt_text result = pdrt_text_start(text, capacity);
   for (size_t i = 0; i < pool->count; i++) {
-    pdrt_text_print(&text, "%s%s%s", i ? " " : "", pool->sorted[i]->name, pool->sorted[i]->shape);
+    pdrt_text_print(&result, "%s%s%s", i ? " " : "", pool->sorted[i]->name, pool->sorted[i]->shape);
   }
-  if (out_length) *out_length = text.length;
+  if (out_length) *out_length = result.length;
   return PDRT_OK;
 }

@@ -70,21 +70,21 @@ void pdrt_plan_variable_print_shape(const pdrt_plan_variable *variable, pdrt_tex
   pdrt_text_print(text, "]");
 }
 
-pdrt_status pdrt_plan_variable_print(const pdrt_plan_variable *variable, char *buffer,
-                                     size_t capacity, size_t *out_length) {
-  if (capacity) PDRT_REQUIRE(buffer);
+pdrt_status pdrt_plan_variable_format(const pdrt_plan_variable *variable, char *text,
+                                      size_t capacity, size_t *out_length) {
+  if (capacity) PDRT_REQUIRE(text);
   PDRT_TRY(pdrt_plan_variable_validate(variable));
-  pdrt_text text = pdrt_text_start(buffer, capacity);
-  pdrt_text_print(&text, "%s", pdrt_plan_variable_name(variable));
-  pdrt_plan_variable_print_shape(variable, &text);
-  if (out_length) *out_length = text.length;
+  pdrt_text result = pdrt_text_start(text, capacity);
+  pdrt_text_print(&result, "%s", pdrt_plan_variable_name(variable));
+  pdrt_plan_variable_print_shape(variable, &result);
+  if (out_length) *out_length = result.length;
   return PDRT_OK;
 }
 
 static pdrt_status scale(const pdrt_plan_variable *variable, uint64_t factor, uint64_t *bytes) {
   if (!__builtin_mul_overflow(*bytes, factor, bytes) && *bytes <= INT64_MAX) return PDRT_OK;
   char description[256];
-  PDRT_TRY(pdrt_plan_variable_print(variable, description, sizeof description, NULL));
+  PDRT_TRY(pdrt_plan_variable_format(variable, description, sizeof description, NULL));
   return pdrt_fail(PDRT_OUT_OF_RANGE, "the size of %s overflows", description);
 }
 

@@ -32,9 +32,9 @@ static pdrt_status finish(census *self, pdrt_status status, pdrt_footprint *foot
 }
 
 pdrt_status pdrt_footprint_of_variables(pdrt_scope *scope, const char *const *names, size_t count,
-                                        pdrt_footprint *footprint) {
+                                        pdrt_footprint *out_footprint) {
   PDRT_REQUIRE(scope);
-  PDRT_REQUIRE(footprint);
+  PDRT_REQUIRE(out_footprint);
   PDRT_TRY(pdrt_scope_check_names(names, count));
   census self = {0};
   pdrt_status status = PDRT_OK;
@@ -46,15 +46,15 @@ pdrt_status pdrt_footprint_of_variables(pdrt_scope *scope, const char *const *na
     }
     pdrt_scope_value_release(value);
   }
-  return finish(&self, status, footprint);
+  return finish(&self, status, out_footprint);
 }
 
 pdrt_status pdrt_footprint_of_scope(pdrt_scope *scope, bool with_descendants,
-                                    pdrt_footprint *footprint) {
+                                    pdrt_footprint *out_footprint) {
   PDRT_REQUIRE(scope);
-  PDRT_REQUIRE(footprint);
+  PDRT_REQUIRE(out_footprint);
   census self = {0};
   pdrt_status status =
       pdrt_scope_visit(scope, with_descendants, (pdrt_holding_visitor){count_once, &self});
-  return finish(&self, status, footprint);
+  return finish(&self, status, out_footprint);
 }

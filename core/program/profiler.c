@@ -139,22 +139,22 @@ static pdrt_status take_snapshot(pdrt_profiler *profiler, bool with_operations, 
   return status;
 }
 
-pdrt_status pdrt_profiler_read(pdrt_profiler *profiler, pdrt_cost *cost) {
+pdrt_status pdrt_profiler_read(pdrt_profiler *profiler, pdrt_cost *out_cost) {
   PDRT_REQUIRE(profiler);
-  PDRT_REQUIRE(cost);
+  PDRT_REQUIRE(out_cost);
   snapshot taken;
   PDRT_TRY(take_snapshot(profiler, false, &taken));
-  return pdrt_options_write("pdrt_cost", &taken.cost, sizeof taken.cost, cost);
+  return pdrt_options_write("pdrt_cost", &taken.cost, sizeof taken.cost, out_cost);
 }
 
-pdrt_status pdrt_profiler_operations(pdrt_profiler *profiler, pdrt_operation_cost *operations,
+pdrt_status pdrt_profiler_operations(pdrt_profiler *profiler, pdrt_operation_cost *out_operations,
                                      size_t capacity, size_t *out_count) {
   PDRT_REQUIRE(profiler);
   PDRT_REQUIRE(out_count);
-  if (capacity) PDRT_REQUIRE(operations);
+  if (capacity) PDRT_REQUIRE(out_operations);
   snapshot taken;
   PDRT_TRY(take_snapshot(profiler, true, &taken));
-  for (size_t i = 0; i < taken.count && i < capacity; i++) operations[i] = taken.operations[i];
+  for (size_t i = 0; i < taken.count && i < capacity; i++) out_operations[i] = taken.operations[i];
   pdrt_host_free(taken.operations);
   *out_count = taken.count;
   return PDRT_OK;

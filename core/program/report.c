@@ -80,10 +80,10 @@ pdrt_status pdrt_measure(pdrt_program *program, const pdrt_arguments *arguments,
 
 pdrt_status pdrt_program_measure(pdrt_program *program, pdrt_scope *scope,
                                  const pdrt_binding *scalars, size_t scalar_count,
-                                 pdrt_program_memory *memory) {
+                                 pdrt_program_memory *out_memory) {
   PDRT_REQUIRE(program);
   PDRT_REQUIRE(scope);
-  PDRT_REQUIRE(memory);
+  PDRT_REQUIRE(out_memory);
   if (scalar_count) PDRT_REQUIRE(scalars);
   pdrt_arguments arguments;
   pdrt_program_memory result;
@@ -91,7 +91,7 @@ pdrt_status pdrt_program_measure(pdrt_program *program, pdrt_scope *scope,
   if (status == PDRT_OK) status = pdrt_measure(program, &arguments, &result);
   pdrt_arguments_free(program, &arguments);
   PDRT_TRY(status);
-  return pdrt_options_write("pdrt_program_memory", &result, sizeof result, memory);
+  return pdrt_options_write("pdrt_program_memory", &result, sizeof result, out_memory);
 }
 
 static void print_place(pdrt_text *text, const pdrt_program *program,

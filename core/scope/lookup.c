@@ -123,8 +123,7 @@ pdrt_status pdrt_scope_find_vector(pdrt_scope *scope, const char *name, pdrt_vec
   return read_vector(scope, name, false, out_vector);
 }
 
-pdrt_status pdrt_scope_find_local_vector(pdrt_scope *scope, const char *name,
-                                         pdrt_vector **out_vector) {
+pdrt_status pdrt_scope_get_vector(pdrt_scope *scope, const char *name, pdrt_vector **out_vector) {
   PDRT_REQUIRE(scope);
   PDRT_REQUIRE(name);
   PDRT_REQUIRE(out_vector);

@@ -247,7 +247,7 @@ pdrt_status pdrt_scope_delete_child(pdrt_scope *parent, pdrt_scope *child, pdrt_
   return PDRT_OK;
 }
 
-pdrt_status pdrt_scope_drop_children(pdrt_scope *parent) {
+pdrt_status pdrt_scope_delete_children(pdrt_scope *parent) {
   PDRT_REQUIRE(parent);
   pdrt_scope *list = NULL;
   pthread_mutex_lock(&parent->tree->mutex);

@@ -167,9 +167,8 @@ static pdrt_status lower_matmul(const pdrt_op *op, const pdrt_form *forms,
 }
 
 pdrt_matmul_key pdrt_matmul_key_of(const pdrt_matmul_options *options) {
-  return (pdrt_matmul_key){options->is_scaled ? options->alpha : 1,
-                           options->is_scaled ? options->beta : 0, options->transpose_a,
-                           options->transpose_b};
+  double alpha = options->has_alpha || options->alpha != 0 ? options->alpha : 1;
+  return (pdrt_matmul_key){alpha, options->beta, options->transpose_a, options->transpose_b};
 }
 
 pdrt_op pdrt_matmul_op(const pdrt_matmul_key *key) {

@@ -171,14 +171,14 @@ pdrt_status pdrt_mirror_part(const pdrt_mirror *mirror, size_t start, size_t cou
 }
 
 pdrt_status pdrt_mirror_slice(pdrt_mirror *mirror, size_t start, size_t count,
-                              pdrt_mirror **out_view) {
+                              pdrt_mirror **out_slice) {
   PDRT_REQUIRE(mirror);
-  PDRT_REQUIRE(out_view);
+  PDRT_REQUIRE(out_slice);
   pdrt_mirror_range range;
   PDRT_TRY(pdrt_mirror_part(mirror, start, count, &range));
   pdrt_ref_retain(&range.store->ref);
-  PDRT_TRY(make_handle(&range, out_view));
-  (*out_view)->is_view = true;
+  PDRT_TRY(make_handle(&range, out_slice));
+  (*out_slice)->is_view = true;
   return PDRT_OK;
 }
 

@@ -84,17 +84,27 @@ static pdrt_shape shape_for(const pdrt_mirror *mirror, size_t count) {
   return count == pdrt_mirror_size(mirror) ? mirror->range.shape : pdrt_shape_1d(count);
 }
 
-pdrt_status pdrt_mirror_write(pdrt_mirror *mirror, pdrt_side side, const void *data, size_t count) {
+static pdrt_status copy_bytes(pdrt_mirror *mirror, size_t bytes, copy job) {
+  pdrt_type type = pdrt_mirror_type(mirror);
+  if (bytes % pdrt_type_size(type)) {
+    return pdrt_fail(PDRT_SHAPE_MISMATCH, "%zu bytes are not a whole number of %s elements", bytes,
+                     pdrt_type_name(type));
+  }
+  job.shape = shape_for(mirror, bytes / pdrt_type_size(type));
+  return copy_in(mirror, job);
+}
+
+pdrt_status pdrt_mirror_write(pdrt_mirror *mirror, pdrt_side side, const void *data, size_t bytes) {
   PDRT_REQUIRE(mirror);
-  if (count) PDRT_REQUIRE(data);
-  return copy_in(mirror, (copy){side, NULL, true, shape_for(mirror, count), .data = data});
+  if (bytes) PDRT_REQUIRE(data);
+  return copy_bytes(mirror, bytes, (copy){side, NULL, true, .data = data});
 }
 
 pdrt_status pdrt_mirror_write_async(pdrt_mirror *mirror, pdrt_side side, const void *data,
-                                    size_t count, pdrt_stream *stream) {
+                                    size_t bytes, pdrt_stream *stream) {
   PDRT_REQUIRE(mirror);
-  if (count) PDRT_REQUIRE(data);
-  return copy_in(mirror, (copy){side, stream, false, shape_for(mirror, count), .data = data});
+  if (bytes) PDRT_REQUIRE(data);
+  return copy_bytes(mirror, bytes, (copy){side, stream, false, .data = data});
 }
 
 pdrt_status pdrt_mirror_copy_vector(pdrt_mirror *mirror, pdrt_side side, pdrt_vector *source) {

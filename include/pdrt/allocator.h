@@ -48,9 +48,9 @@ typedef struct pdrt_memory_statistics {
   uint64_t backend_allocations; /* calls that allocated or mapped memory */
 } pdrt_memory_statistics;
 
-/* The caller sets `statistics->struct_size`. Does not wait. */
+/* Does not wait. */
 PDRT_API pdrt_status pdrt_allocator_statistics(pdrt_device *device, pdrt_memory_kind kind,
-                                               pdrt_memory_statistics *statistics);
+                                               pdrt_memory_statistics *out_statistics);
 
 /* Lowers each peak to the present value. */
 PDRT_API pdrt_status pdrt_allocator_reset_peaks(pdrt_device *device);
@@ -67,7 +67,7 @@ typedef struct pdrt_memory_owner {
 /* Adds up live bytes by owner, and writes the largest `capacity` owners, largest first.
  * `out_count` gets the number of owners, which may be greater. */
 PDRT_API pdrt_status pdrt_allocator_owners(pdrt_device *device, pdrt_memory_kind kind,
-                                           pdrt_memory_owner *owners, size_t capacity,
+                                           pdrt_memory_owner *out_owners, size_t capacity,
                                            size_t *out_count);
 
 /* Starts a log of the lifetimes of device memory, beginning with what is live. A request that is

@@ -38,7 +38,7 @@ PDRT_API void pdrt_buffer_release(pdrt_buffer *buffer);
 
 /* Borrowed. */
 PDRT_API pdrt_device *pdrt_buffer_device(const pdrt_buffer *buffer);
-PDRT_API size_t pdrt_buffer_size(const pdrt_buffer *buffer);
+PDRT_API size_t pdrt_buffer_bytes(const pdrt_buffer *buffer);
 PDRT_API pdrt_memory_kind pdrt_buffer_kind(const pdrt_buffer *buffer);
 
 /* Gives the address of the first byte, without waiting. Use it after pdrt_buffer_wait, or between

@@ -88,9 +88,8 @@ typedef struct pdrt_collector_counts {
   uint64_t released_batches;
 } pdrt_collector_counts;
 
-/* The caller sets `counts->struct_size`. */
 PDRT_API pdrt_status pdrt_collector_statistics(pdrt_collector *collector,
-                                               pdrt_collector_counts *counts);
+                                               pdrt_collector_counts *out_counts);
 
 PDRT_END_DECLARATIONS
 

@@ -14,7 +14,8 @@ PDRT_BEGIN_DECLARATIONS
 PDRT_API pdrt_status pdrt_device_open(pdrt_runtime *runtime, const char *selector,
                                       pdrt_device **out_device);
 PDRT_API void pdrt_device_retain(pdrt_device *device);
-/* The device's streams, events and buffers each keep it open. Closing waits for its work. */
+/* The device's streams, events and buffers each keep it open. Closing waits for its work, and
+ * logs a warning for an id out of range that no call has reported. */
 PDRT_API void pdrt_device_release(pdrt_device *device);
 
 /* What these return is borrowed, and valid for as long as the device is open. */

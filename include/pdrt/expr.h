@@ -22,8 +22,9 @@ typedef struct pdrt_expr pdrt_expr;
 
 typedef struct pdrt_expr_options {
   size_t struct_size;
-  /* Where NumPy turns to f64 by itself, as in u8 / 255, do so too. By default an expression that
-   * has no f64 vector or cast uses f32 there. */
+  /* Turn to f64 where NumPy does so by itself, as in u8 / 255, and as it does, round each result
+   * of type f16 or bf16, and each weak number that meets one. By default an expression that has no
+   * f64 vector or cast uses f32 for the first, and the second stay in f32 until they are stored. */
   bool numpy_types;
 } pdrt_expr_options;
 

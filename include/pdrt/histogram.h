@@ -25,8 +25,7 @@ typedef struct pdrt_histogram {
 PDRT_API pdrt_status pdrt_vector_histogram(pdrt_vector *vector, pdrt_stream *stream,
                                            pdrt_histogram *out_histogram);
 
-/* Writes the counts and each used bin's share of the normal numbers, a line each. The last three
- * arguments are as in pdrt_vector_format. */
+/* Writes the counts and each used bin's share of the normal numbers, a line each. */
 PDRT_API pdrt_status pdrt_histogram_format(const pdrt_histogram *histogram, char *text,
                                            size_t capacity, size_t *out_length);
 

@@ -12,8 +12,8 @@ typedef struct pdrt_matmul_options {
   /* Swap an operand's last two dimensions. */
   bool transpose_a;
   bool transpose_b;
-  /* Unless this is set, alpha is 1 and beta 0. */
-  bool is_scaled;
+  /* An alpha of 0 means 1, unless `has_alpha` says that it is meant. */
+  bool has_alpha;
   double alpha;
   double beta;
   /* For row and batch strides; NULL is the vector's own shape. No stride is negative, a matrix has

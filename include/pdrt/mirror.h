@@ -39,7 +39,7 @@ PDRT_API pdrt_status pdrt_mirror_wrap(pdrt_device *device, pdrt_memory_kind kind
 /* Makes a view of `count` elements from `start` on, in one dimension. It shares both sides and
  * their states, keeps them alive, and never touches an element outside its range. */
 PDRT_API pdrt_status pdrt_mirror_slice(pdrt_mirror *mirror, size_t start, size_t count,
-                                       pdrt_mirror **out_view);
+                                       pdrt_mirror **out_slice);
 
 /* Gives this handle another shape. While that fits in the room that it was made with, it keeps its
  * contents and states. Otherwise it starts afresh, and its views and vectors keep the old storage;
@@ -90,14 +90,14 @@ PDRT_API pdrt_status pdrt_mirror_set(pdrt_mirror *mirror, pdrt_side side, size_t
                                      pdrt_scalar value);
 
 /* The copies resize the mirror to fit: to the shape of a vector, and otherwise to one dimension
- * unless it has `count` elements already. The source has the mirror's type and may overlap it.
+ * unless it has that many elements already. The source has the mirror's type and may overlap it.
  * Those without a stream have finished when they return. */
 
-/* `data` is on the host, and has been consumed when either returns. */
+/* `data` is on the host, holds whole elements, and has been consumed when either returns. */
 PDRT_API pdrt_status pdrt_mirror_write(pdrt_mirror *mirror, pdrt_side side, const void *data,
-                                       size_t count);
+                                       size_t bytes);
 PDRT_API pdrt_status pdrt_mirror_write_async(pdrt_mirror *mirror, pdrt_side side, const void *data,
-                                             size_t count, pdrt_stream *stream);
+                                             size_t bytes, pdrt_stream *stream);
 
 PDRT_API pdrt_status pdrt_mirror_copy_vector(pdrt_mirror *mirror, pdrt_side side,
                                              pdrt_vector *source);

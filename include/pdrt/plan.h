@@ -97,11 +97,10 @@ PDRT_API pdrt_status pdrt_plan_arena(const pdrt_plan_graph *graph, const pdrt_pl
                                      pdrt_plan_placement *out_placements,
                                      pdrt_packing_result *out_result);
 
-/* Prints a line for each variable, with where it lives or why it was left out, as
- * pdrt_plan_variable_print does. */
-PDRT_API pdrt_status pdrt_plan_print(const pdrt_plan_graph *graph,
-                                     const pdrt_plan_placement *placements, char *buffer,
-                                     size_t capacity, size_t *out_length);
+/* Writes a line for each variable, with where it lives or why it was left out. */
+PDRT_API pdrt_status pdrt_plan_format(const pdrt_plan_graph *graph,
+                                      const pdrt_plan_placement *placements, char *text,
+                                      size_t capacity, size_t *out_length);
 
 typedef struct pdrt_plan_reuse {
   pdrt_plan_usage usage;

@@ -56,10 +56,9 @@ PDRT_API pdrt_status pdrt_plan_variable_bytes(const pdrt_plan_variable *variable
                                               const pdrt_plan_symbol *symbols, size_t symbol_count,
                                               uint64_t *out_bytes);
 
-/* Prints such as `name[-1,256]` or `name[2*length,64]`, as snprintf does: `*out_length` is that of
- * the whole text, which is cut to fit `capacity`. */
-PDRT_API pdrt_status pdrt_plan_variable_print(const pdrt_plan_variable *variable, char *buffer,
-                                              size_t capacity, size_t *out_length);
+/* Writes such as `name[-1,256]` or `name[2*length,64]`. */
+PDRT_API pdrt_status pdrt_plan_variable_format(const pdrt_plan_variable *variable, char *text,
+                                               size_t capacity, size_t *out_length);
 
 PDRT_END_DECLARATIONS
 

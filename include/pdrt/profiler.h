@@ -20,11 +20,11 @@ typedef struct pdrt_footprint {
 
 /* Of the variables that pdrt_scope_find gives for these names. */
 PDRT_API pdrt_status pdrt_footprint_of_variables(pdrt_scope *scope, const char *const *names,
-                                                 size_t count, pdrt_footprint *footprint);
+                                                 size_t count, pdrt_footprint *out_footprint);
 
 /* Of the scope's own variables and, if asked, those of all its descendants. */
 PDRT_API pdrt_status pdrt_footprint_of_scope(pdrt_scope *scope, bool with_descendants,
-                                             pdrt_footprint *footprint);
+                                             pdrt_footprint *out_footprint);
 
 /* ---- Costs ---- */
 
@@ -61,7 +61,7 @@ typedef struct pdrt_cost {
   size_t initial_live;             /* at the first start */
 } pdrt_cost;
 
-PDRT_API pdrt_status pdrt_profiler_read(pdrt_profiler *profiler, pdrt_cost *cost);
+PDRT_API pdrt_status pdrt_profiler_read(pdrt_profiler *profiler, pdrt_cost *out_cost);
 
 /* The calls of one step of a program, or all the immediate calls of one kind. */
 typedef struct pdrt_operation_cost {
@@ -76,11 +76,10 @@ typedef struct pdrt_operation_cost {
 /* Writes the `capacity` slowest, slowest first. `out_count` gets their number, which may be
  * greater. */
 PDRT_API pdrt_status pdrt_profiler_operations(pdrt_profiler *profiler,
-                                              pdrt_operation_cost *operations, size_t capacity,
+                                              pdrt_operation_cost *out_operations, size_t capacity,
                                               size_t *out_count);
 
-/* Writes the cost and the operations as a table. The last three arguments are as in
- * pdrt_vector_format. */
+/* Writes the cost and the operations as a table. */
 PDRT_API pdrt_status pdrt_profiler_format(pdrt_profiler *profiler, char *text, size_t capacity,
                                           size_t *out_length);
 
@@ -99,7 +98,8 @@ typedef struct pdrt_placeholder {
  *
  * A variable without a placeholder comes from `scope`, which may otherwise be NULL, and is copied
  * if the program writes it. The scope, its vectors and the program's generator and plan stay as
- * they were. The program really runs, twice, and so do the host's operations in it. */
+ * they were. The program really runs, the host's operations included, and does so twice: a GPU
+ * compiles a kernel only as it first launches it, and fresh memory is slow to touch. */
 PDRT_API pdrt_status pdrt_program_dry_run(pdrt_program *program, pdrt_scope *scope,
                                           const pdrt_placeholder *placeholders,
                                           size_t placeholder_count, const pdrt_binding *scalars,

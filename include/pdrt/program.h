@@ -135,8 +135,11 @@ PDRT_API pdrt_status pdrt_program_host(pdrt_program *program, pdrt_host_function
 /* ---- Running ---- */
 
 /* Queues one run on `stream`, or for NULL on the device's default one. `scalars` binds each
- * declared scalar. A wrong name, type or shape changes nothing. After a failure of the device or of
- * a host's operation, or running out of memory in collect mode, earlier operations may have run. */
+ * declared scalar. The run keeps to the storage, shape and LoD that each of the scope's vectors has
+ * as it starts, as a view would.
+ *
+ * A wrong name, type, shape or scalar changes nothing, nor do outputs that overlap. After a failure
+ * of the device, of a host's operation or of an allocation, earlier operations may have run. */
 PDRT_API pdrt_status pdrt_program_run(pdrt_program *program, pdrt_scope *scope,
                                       const pdrt_binding *scalars, size_t scalar_count,
                                       pdrt_stream *stream);
@@ -152,11 +155,10 @@ typedef struct pdrt_program_memory {
 } pdrt_program_memory;
 
 /* These two check, compile and plan as a run would, and queue nothing. The plan has a line for each
- * variable, with its place in the arena or why it has none; the last three arguments are as in
- * pdrt_vector_format. */
+ * variable, with its place in the arena or why it has none. */
 PDRT_API pdrt_status pdrt_program_measure(pdrt_program *program, pdrt_scope *scope,
                                           const pdrt_binding *scalars, size_t scalar_count,
-                                          pdrt_program_memory *memory);
+                                          pdrt_program_memory *out_memory);
 PDRT_API pdrt_status pdrt_program_format_plan(pdrt_program *program, pdrt_scope *scope,
                                               const pdrt_binding *scalars, size_t scalar_count,
                                               char *text, size_t capacity, size_t *out_length);

@@ -45,9 +45,9 @@ typedef struct pdrt_reuse_entry {
 PDRT_API pdrt_status pdrt_reuse_pool_entry(const pdrt_reuse_pool *pool, size_t index,
                                            pdrt_reuse_entry *out_entry);
 
-/* Prints the entries in order, such as `a[-1,10] b[5,2]`, as pdrt_plan_variable_print does. */
-PDRT_API pdrt_status pdrt_reuse_pool_print(const pdrt_reuse_pool *pool, char *buffer,
-                                           size_t capacity, size_t *out_length);
+/* Writes the entries in order, such as `a[-1,10] b[5,2]`. */
+PDRT_API pdrt_status pdrt_reuse_pool_format(const pdrt_reuse_pool *pool, char *text,
+                                            size_t capacity, size_t *out_length);
 
 PDRT_END_DECLARATIONS
 

@@ -65,8 +65,8 @@ PDRT_API pdrt_status pdrt_runtime_describe_backend(pdrt_runtime *runtime, size_t
 
 /* Loads the backend and counts its devices, of which there is at least one. Otherwise the status
  * is the backend's state, and pdrt_last_error the reason. */
-PDRT_API pdrt_status pdrt_runtime_count_devices(pdrt_runtime *runtime, const char *backend,
-                                                uint32_t *out_count);
+PDRT_API pdrt_status pdrt_runtime_device_count(pdrt_runtime *runtime, const char *backend,
+                                               uint32_t *out_count);
 PDRT_API pdrt_status pdrt_runtime_describe_device(pdrt_runtime *runtime, const char *backend,
                                                   uint32_t index, pdrt_device_info *out_info);
 

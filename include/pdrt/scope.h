@@ -2,7 +2,7 @@
  *
  * A name is any text but the empty one, and is copied. A child sees its ancestors' variables unless
  * it has its own of that name, even an empty one; a parent never sees its children's. A function
- * named `find`, unless `local`, looks up through the ancestors; the others stay in the given scope.
+ * named `find` looks up through the ancestors; the others stay in the given scope.
  * Values are released with no lock held, so a destructor may call pdrt. */
 #ifndef PDRT_SCOPE_H
 #define PDRT_SCOPE_H
@@ -43,7 +43,7 @@ PDRT_API pdrt_status pdrt_scope_delete_child(pdrt_scope *parent, pdrt_scope *chi
                                              pdrt_deletion deletion);
 
 /* Deletes every child at once. */
-PDRT_API pdrt_status pdrt_scope_drop_children(pdrt_scope *parent);
+PDRT_API pdrt_status pdrt_scope_delete_children(pdrt_scope *parent);
 
 /* Finishes the background deletions of this scope's children, perhaps in the calling thread. */
 PDRT_API pdrt_status pdrt_scope_wait(pdrt_scope *parent);
@@ -111,8 +111,8 @@ PDRT_API pdrt_status pdrt_scope_set_vector(pdrt_scope *scope, const char *name,
                                            pdrt_vector *vector);
 PDRT_API pdrt_status pdrt_scope_find_vector(pdrt_scope *scope, const char *name,
                                             pdrt_vector **out_vector);
-PDRT_API pdrt_status pdrt_scope_find_local_vector(pdrt_scope *scope, const char *name,
-                                                  pdrt_vector **out_vector);
+PDRT_API pdrt_status pdrt_scope_get_vector(pdrt_scope *scope, const char *name,
+                                           pdrt_vector **out_vector);
 
 PDRT_END_DECLARATIONS
 

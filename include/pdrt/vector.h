@@ -46,9 +46,9 @@ PDRT_API pdrt_status pdrt_vector_slice_rows(pdrt_vector *vector, size_t start, s
 PDRT_API pdrt_status pdrt_vector_reshape(pdrt_vector *vector, pdrt_shape shape,
                                          pdrt_vector **out_view);
 
-/* Gives this handle another shape. While that fits in the room that the vector was made with, it
- * keeps its place and contents. Otherwise it gets new, uninitialised storage, and its views keep
- * the old. No other thread may be using the handle. */
+/* Gives this handle another shape. While that fits in the room that the vector was made with or
+ * last grew to, it keeps its place and contents. Otherwise it gets new, uninitialised storage, and
+ * its views keep the old. No other thread may be using the handle. */
 PDRT_API pdrt_status pdrt_vector_resize(pdrt_vector *vector, pdrt_shape shape);
 
 /* Creates `*vector` if it is NULL. Otherwise it must be of this device and type, and is resized. */
@@ -103,8 +103,7 @@ PDRT_API pdrt_status pdrt_vector_copy(pdrt_vector *target, pdrt_vector *source,
 PDRT_API pdrt_status pdrt_vector_to_host(pdrt_vector *vector, pdrt_vector **out_vector);
 
 /* Writes up to `count` elements from `start` on as text, such as "[1, 2.5, ...]", with the fewest
- * digits that identify each. As with snprintf, `*out_length` is that of the whole text, whatever
- * the capacity; it may be NULL. */
+ * digits that identify each. */
 PDRT_API pdrt_status pdrt_vector_format(pdrt_vector *vector, size_t start, size_t count, char *text,
                                         size_t capacity, size_t *out_length);
 

@@ -76,16 +76,16 @@ static PyObject *rename_variable(PyObject *self, PyObject *args, PyObject *kwarg
                     py_check(pdrt_scope_rename(py_handle_of(self), old_name, new_name)));
 }
 
-static PyObject *drop_children(PyObject *self, PyObject *Py_UNUSED(unused)) {
-  return py_none_if(PY_UNLOCKED(pdrt_scope_drop_children(py_handle_of(self))));
+static PyObject *delete_children(PyObject *self, PyObject *Py_UNUSED(unused)) {
+  return py_none_if(PY_UNLOCKED(pdrt_scope_delete_children(py_handle_of(self))));
 }
 
 static PyMethodDef methods[] = {
     {"names", names, METH_NOARGS, "names($self)\n--\n\nIts own names, without its ancestors'."},
     {"rename", PY_WITH_KEYWORDS(rename_variable),
      "rename($self, old, new)\n--\n\nGives one of its own variables a name that is free."},
-    {"drop_children", drop_children, METH_NOARGS,
-     "drop_children($self)\n--\n\nDeletes all its descendants, and releases their vectors."},
+    {"delete_children", delete_children, METH_NOARGS,
+     "delete_children($self)\n--\n\nDeletes all its descendants, and releases their vectors."},
     {NULL}};
 
 static PyMappingMethods mapping = {.mp_subscript = find, .mp_ass_subscript = assign};

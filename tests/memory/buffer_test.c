@@ -25,7 +25,7 @@ static void buffers_are_aligned_and_know_what_they_are(void **state) {
     void *address;
     assert_ok(pdrt_buffer_address(buffers[i], &address));
     assert_int_equal((uintptr_t)address % pdrt_device_describe(device)->alignment, 0);
-    assert_int_equal(pdrt_buffer_size(buffers[i]), sizes[i]);
+    assert_int_equal(pdrt_buffer_bytes(buffers[i]), sizes[i]);
     assert_int_equal(pdrt_buffer_kind(buffers[i]), i < 2 ? PDRT_MEMORY_DEVICE : PDRT_MEMORY_PINNED);
     assert_ptr_equal(pdrt_buffer_device(buffers[i]), device);
   }
@@ -35,7 +35,7 @@ static void buffers_are_aligned_and_know_what_they_are(void **state) {
 static void an_empty_buffer_reserves_nothing(void **state) {
   (void)state;
   pdrt_buffer *buffer = new_buffer(stream_a, 0, NULL);
-  assert_int_equal(pdrt_buffer_size(buffer), 0);
+  assert_int_equal(pdrt_buffer_bytes(buffer), 0);
   assert_int_equal(statistics().reserved, 0);
   assert_ok(pdrt_buffer_wait(buffer, PDRT_WRITE));
   pdrt_buffer_release(buffer);

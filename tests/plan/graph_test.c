@@ -230,7 +230,7 @@ static void symbols_size_the_arena_and_the_plan_prints(void **state) {
   pdrt_packing_result result = {sizeof result};
   assert_ok(pdrt_plan_arena(&graph, &options, placements, &result));
   char text[512];
-  assert_ok(pdrt_plan_print(&graph, placements, text, sizeof text, NULL));
+  assert_ok(pdrt_plan_format(&graph, placements, text, sizeof text, NULL));
   assert_string_equal(text,
                       "a: left out (an input)\n"
                       "b[-1,256]: 3072 bytes at 0, operations 0 to 1\n"

@@ -48,12 +48,12 @@ static void variables_print_with_their_shapes(void **state) {
   (void)state;
   char text[64];
   size_t length;
-  assert_ok(pdrt_plan_variable_print(SHAPED("name", {-1}, {256}), text, sizeof text, NULL));
+  assert_ok(pdrt_plan_variable_format(SHAPED("name", {-1}, {256}), text, sizeof text, NULL));
   assert_string_equal(text, "name[-1,256]");
   assert_ok(
-      pdrt_plan_variable_print(SHAPED("q", {1, {"n"}}, {2, {"a", "b"}}, {1}), text, 64, NULL));
+      pdrt_plan_variable_format(SHAPED("q", {1, {"n"}}, {2, {"a", "b"}}, {1}), text, 64, NULL));
   assert_string_equal(text, "q[n,2*a*b,1]");
-  assert_ok(pdrt_plan_variable_print(SHAPED("name", {-1}, {256}), text, 5, &length));
+  assert_ok(pdrt_plan_variable_format(SHAPED("name", {-1}, {256}), text, 5, &length));
   assert_string_equal(text, "name");
   assert_int_equal(length, 12);
 }
@@ -86,7 +86,7 @@ static size_t match(const pdrt_reuse_pool *pool, const pdrt_plan_variable *varia
 
 static void symbolic_shapes_come_first_then_bytes(void **state) {
   char text[128];
-  assert_ok(pdrt_reuse_pool_print(*state, text, sizeof text, NULL));
+  assert_ok(pdrt_reuse_pool_format(*state, text, sizeof text, NULL));
   assert_string_equal(text, "h[-1,1] g[-1,1,5] f[-1,2,5] b[-1,20] c[1,2] d[5,2] e[10,20]");
   assert_int_equal(pdrt_reuse_pool_index_of(*state, "h"), 0);
   assert_int_equal(pdrt_reuse_pool_index_of(*state, "a"), PDRT_NO_INDEX);

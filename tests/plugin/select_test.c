@@ -99,7 +99,7 @@ static void devices_are_described_within_their_count(void **state) {
   (void)state;
   assert_ok(start_with(SPARE "devices = 2\n"));
   uint32_t count;
-  assert_ok(pdrt_runtime_count_devices(runtime, "spare", &count));
+  assert_ok(pdrt_runtime_device_count(runtime, "spare", &count));
   assert_int_equal(count, 2);
   pdrt_device_info device = {.struct_size = sizeof device};
   assert_ok(pdrt_runtime_describe_device(runtime, "spare", 1, &device));

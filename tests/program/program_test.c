@@ -123,8 +123,7 @@ static void the_generator_advances_as_immediate_calls_do(void **state) {
 static void a_product_accumulates_into_its_output(void **state) {
   (void)state;
   put_counting(scope, "a", pdrt_shape_2d(2, 2), 1);
-  pdrt_matmul_options adding = {sizeof adding, .transpose_a = true, .is_scaled = true, .alpha = 1,
-                                .beta = 2};
+  pdrt_matmul_options adding = {sizeof adding, .transpose_a = true, .beta = 2};
   assert_ok(pdrt_program_persistent(program, "a"));
   assert_fails(pdrt_program_matmul(program, "c", "a", "a", &adding), PDRT_NOT_FOUND, "no 'c'");
   assert_ok(pdrt_program_matmul(program, "c", "a", "a", NULL));

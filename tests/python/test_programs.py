@@ -26,7 +26,7 @@ def test_a_child_shadows_its_parent_and_is_hidden_from_it():
     del child["a"]
     child.rename("c", "d")
     assert (child.names(), child["a"].get(0)) == (["d"], 1)
-    parent.drop_children()
+    parent.delete_children()
     assert "d" not in child
 
 

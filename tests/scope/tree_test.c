@@ -38,7 +38,7 @@ static void deleting_a_child_empties_its_whole_subtree(void **state) {
   assert_fails(pdrt_scope_create_child(child, &none), PDRT_INVALID_ARGUMENT, "deleted");
   assert_fails(pdrt_scope_delete_child(root, child, PDRT_DELETE_AT_ONCE), PDRT_NOT_FOUND, "child");
 
-  assert_ok(pdrt_scope_drop_children(root));
+  assert_ok(pdrt_scope_delete_children(root));
   assert_int_equal(destructions, 3);
   for (size_t i = 0; i < COUNT_OF(all); i++) pdrt_scope_release(all[i]);
   assert_int_equal(destructions, 5);
@@ -72,7 +72,7 @@ static void deep_trees_need_no_stack(void **state) {
       pdrt_scope_release(parent);
     }
     assert_ptr_equal(found_data(leaf, "x"), &destructions);
-    if (way) assert_ok(pdrt_scope_drop_children(root));
+    if (way) assert_ok(pdrt_scope_delete_children(root));
     assert_int_equal(destructions, way);
     pdrt_scope_release(leaf);
     assert_int_equal(destructions, 1);
@@ -163,7 +163,7 @@ static void a_background_deletion_never_outlives_its_parent(void **state) {
     assert_true(delete_witness(parent, &running, PDRT_DELETE_IN_BACKGROUND));
     assert_ok(pdrt_scope_delete_child(parent, queued, PDRT_DELETE_IN_BACKGROUND));
     if (way) {
-      assert_ok(pdrt_scope_drop_children(root));
+      assert_ok(pdrt_scope_delete_children(root));
     } else {
       pdrt_scope_release(parent);
     }
@@ -262,7 +262,7 @@ static void act(shared_tree *tree, pdrt_scope *child, pdrt_scope *leaf, uint64_t
   pdrt_scope_release(owner);
   switch (choice / 2) {
     case 0:
-      status = pdrt_scope_drop_children(tree->root);
+      status = pdrt_scope_delete_children(tree->root);
       break;
     case 1:
       (void)pdrt_scope_delete_child(child, leaf, PDRT_DELETE_IN_BACKGROUND);

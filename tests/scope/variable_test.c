@@ -70,13 +70,13 @@ static void a_vector_lookup_says_what_it_found_instead(void **state) {
   assert_ok(pdrt_scope_set_vector(root, "w", vector));
   assert_ok(pdrt_scope_declare(root, "empty"));
   assert_ok(set_object(root, "object", NULL, NULL));
-  assert_fails(pdrt_scope_find_local_vector(child, "w", &found), PDRT_NOT_FOUND, "'w'");
+  assert_fails(pdrt_scope_get_vector(child, "w", &found), PDRT_NOT_FOUND, "'w'");
   assert_fails(pdrt_scope_find_vector(child, "empty", &found), PDRT_NOT_FOUND, "holds nothing");
   assert_fails(pdrt_scope_find_vector(child, "object", &found), PDRT_TYPE_MISMATCH, "an object");
   assert_null(found);
   assert_ok(pdrt_scope_find_vector(child, "w", &found));
   assert_ptr_equal(keep(found), vector);
-  assert_ok(pdrt_scope_find_local_vector(root, "w", &found));
+  assert_ok(pdrt_scope_get_vector(root, "w", &found));
   assert_ptr_equal(keep(found), vector);
   pdrt_scope_release(child);
   pdrt_scope_release(root);
@@ -194,7 +194,7 @@ static void a_destructor_may_use_the_scope(void **state) {
   assert_ok(set_object(root, "x", root, declare_in_scope));
   assert_ok(pdrt_scope_erase(root, (const char *[]){"x"}, 1));
   assert_ok(set_object(child, "x", root, declare_in_scope));
-  assert_ok(pdrt_scope_drop_children(root));
+  assert_ok(pdrt_scope_delete_children(root));
   assert_names(root, "generated.0 generated.1 generated.2 ");
   pdrt_scope_release(child);
   pdrt_scope_release(root);

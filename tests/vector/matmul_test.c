@@ -83,14 +83,14 @@ static void check_product(pdrt_type type, uint64_t *seed) {
                                  a.is_transposed,
                                  b.is_transposed,
                                  chance(seed, 2),
-                                 0.3,
+                                 chance(seed, 3) ? 0 : 0.3,
                                  chance(seed, 3) ? 0 : -1.7,
                                  a.is_plain ? NULL : &a.layout,
                                  b.is_plain ? NULL : &b.layout,
                                  c.is_plain ? NULL : &c.layout};
   assert_ok(pdrt_vector_matmul(c.vector, a.vector, b.vector, &options, NULL));
-  multiply_by_hand(&a, &b, &c, sizes[2], options.is_scaled ? options.alpha : 1,
-                   options.is_scaled ? options.beta : 0);
+  multiply_by_hand(&a, &b, &c, sizes[2],
+                   options.alpha == 0 && !options.has_alpha ? 1 : options.alpha, options.beta);
   check_holds(c.vector, c.values, "matmul");
   end_case();
 }
@@ -127,7 +127,7 @@ static void one_dimension_is_a_row_or_a_column(void **state) {
 static void beta_of_zero_never_reads_c(void **state) {
   (void)state;
   pdrt_vector *c = square(NAN, INFINITY, NAN, NAN);
-  pdrt_matmul_options options = {sizeof options, .is_scaled = true, .alpha = 2};
+  pdrt_matmul_options options = {sizeof options, .alpha = 2};
   assert_ok(pdrt_vector_matmul(c, square(1, 2, 3, 4), square(1, 0, 0, 1), &options, NULL));
   assert_holds(c, 2, 4, 6, 8);
 }
@@ -135,7 +135,7 @@ static void beta_of_zero_never_reads_c(void **state) {
 static void operands_that_overlap_c_are_read_first(void **state) {
   (void)state;
   pdrt_vector *x = square(1, 2, 3, 4);
-  pdrt_matmul_options options = {sizeof options, .is_scaled = true, .alpha = 1, .beta = 1};
+  pdrt_matmul_options options = {sizeof options, .beta = 1};
   assert_ok(pdrt_vector_matmul(x, x, x, &options, NULL));
   assert_holds(x, 8, 12, 18, 26);
 }

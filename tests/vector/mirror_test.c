@@ -163,10 +163,10 @@ static void copying_in_resizes_to_fit(void **state) {
     pdrt_mirror *mirror = new_sequence(0, sides[i]);
     pdrt_mirror *source = new_sequence(10, sides[1 - i]);
     int32_t data[] = {7, 8, 9};
-    assert_ok(pdrt_mirror_write(mirror, sides[i], data, 2));
+    assert_ok(pdrt_mirror_write(mirror, sides[i], data, 2 * sizeof *data));
     assert_state(mirror, i ? PDRT_MIRROR_AT_DEVICE : PDRT_MIRROR_AT_HOST);
     assert_mirrors(mirror, 7, 8);
-    assert_ok(pdrt_mirror_write_async(mirror, sides[i], data, 3, side_stream));
+    assert_ok(pdrt_mirror_write_async(mirror, sides[i], data, sizeof data, side_stream));
     data[0] = 0;
     assert_mirrors(mirror, 7, 8, 9);
 
@@ -198,8 +198,10 @@ static void bad_requests_change_nothing(void **state) {
   assert_fails(pdrt_mirror_get(view, 2, &value), PDRT_OUT_OF_RANGE, "the end of 2");
   assert_fails(pdrt_mirror_set(mirror, PDRT_SIDE_HOST, 3, pdrt_integer(0)), PDRT_OUT_OF_RANGE, "3");
   assert_fails(pdrt_mirror_copy_range(mirror, PDRT_SIDE_HOST, view, 0, 3), PDRT_OUT_OF_RANGE, "2");
-  assert_fails(pdrt_mirror_write(view, PDRT_SIDE_HOST, (int32_t[]){7, 7, 7}, 3), PDRT_OUT_OF_RANGE,
+  assert_fails(pdrt_mirror_write(view, PDRT_SIDE_HOST, (int32_t[]){7, 7, 7}, 12), PDRT_OUT_OF_RANGE,
                "a view of 2 mirrored elements cannot grow to [3]");
+  assert_fails(pdrt_mirror_write(mirror, PDRT_SIDE_HOST, (int32_t[]){7}, 3), PDRT_SHAPE_MISMATCH,
+               "3 bytes are not a whole number of i32");
   assert_fails(pdrt_mirror_copy_vector(mirror, PDRT_SIDE_HOST, floats), PDRT_TYPE_MISMATCH, "f32");
   assert_fails(pdrt_mirror_resize(mirror, pdrt_shape_2d(SIZE_MAX / 2, 4)), PDRT_OUT_OF_RANGE, "");
   assert_fails(pdrt_mirror_zero(mirror, (pdrt_side)2, NULL), PDRT_INVALID_ARGUMENT, "not a side");
@@ -229,7 +231,7 @@ static void exercise(pdrt_mirror *mirror, int32_t *model, uint64_t *seed) {
   switch (test_random_below(seed, 6)) {
     case 0:
       for (size_t i = 0; i < count; i++) part[i] = (int32_t)test_random_below(seed, 1000);
-      assert_ok(pdrt_mirror_write_async(view, side, part, count, side_stream));
+      assert_ok(pdrt_mirror_write_async(view, side, part, count * sizeof *part, side_stream));
       break;
     case 1:
       memset(part, 0, count * sizeof *part);
@@ -268,7 +270,7 @@ static void random_views_agree_with_a_plain_array(void **state) {
 static pdrt_status count_up(pdrt_mirror *view) {
   for (int32_t i = 1; i <= 100; i++) {
     pdrt_scalar value;
-    PDRT_TRY(pdrt_mirror_write_async(view, sides[i % 2], &i, 1, side_stream));
+    PDRT_TRY(pdrt_mirror_write_async(view, sides[i % 2], &i, sizeof i, side_stream));
     PDRT_TRY(pdrt_mirror_prefetch(view, sides[1 - i % 2], NULL));
     PDRT_TRY(pdrt_mirror_get(view, 0, &value));
     if (value.integer != i) return PDRT_INTERNAL_ERROR;

@@ -136,7 +136,7 @@ static void a_failed_copy_leaves_the_side_stale(void **state) {
   assert_fails(pdrt_mirror_access(mirror, PDRT_SIDE_HOST, PDRT_WRITE, NULL, &vector),
                PDRT_DEVICE_ERROR, "");
   lazy->fail_call(LAZY_COPY, 1);
-  assert_fails(pdrt_mirror_write(mirror, PDRT_SIDE_DEVICE, (float[2000]){0}, 2000),
+  assert_fails(pdrt_mirror_write(mirror, PDRT_SIDE_DEVICE, (float[2000]){0}, 8000),
                PDRT_DEVICE_ERROR, "");
   assert_int_equal(pdrt_mirror_get_state(mirror), PDRT_MIRROR_AT_DEVICE);
   assert_int_equal(pdrt_mirror_size(mirror), 1024);
