@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +14,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define TEMPORARY_SUFFIX ".XXXXXX"
+#include "gpu/eviction.h"
 
 /* Far above any kernel, so that a stray file is not read into memory. */
 enum { MAX_ENTRY_BYTES = 256 << 20 };
@@ -47,7 +48,7 @@ gpu_cache_key gpu_cache_key_of(const gpu_compiler *compiler, const char *source)
   return extend(key, identity, sizeof identity);
 }
 
-/* Leaves room for TEMPORARY_SUFFIX. */
+/* Leaves room for GPU_CACHE_DRAFT_SUFFIX. */
 static bool entry_path(const pdrt_backend_host *host, gpu_cache_key key, char path[PATH_MAX]) {
   const char *folder = host->setting(host, "PDRT_CACHE_DIR");
   const char *below = "";
@@ -62,7 +63,7 @@ static bool entry_path(const pdrt_backend_host *host, gpu_cache_key key, char pa
   }
   int length = snprintf(path, PATH_MAX, "%s%s/%016" PRIx64 "%016" PRIx64 ".%s", folder, below,
                         key.high, key.low, vendor_backend_name);
-  return length > 0 && (size_t)length + sizeof TEMPORARY_SUFFIX <= PATH_MAX;
+  return length > 0 && (size_t)length + sizeof GPU_CACHE_DRAFT_SUFFIX <= PATH_MAX;
 }
 
 static bool read_entry(const pdrt_backend_host *host, int file, gpu_cache_key key,
@@ -94,6 +95,7 @@ bool gpu_cache_read(const pdrt_backend_host *host, gpu_cache_key key, gpu_image 
   int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) return false;
   bool found = read_entry(host, file, key, out_image);
+  if (found) futimens(file, NULL); /* so that eviction sees it as used */
   close(file);
   if (!found) host->log(host, PDRT_LOG_INFO, "%s is unreadable, and will be compiled again", path);
   return found;
@@ -109,7 +111,7 @@ static void make_folders_above(char *path) {
 
 static bool write_entry(const char *path, gpu_cache_key key, const gpu_image *image) {
   char temporary[PATH_MAX];
-  memcpy(stpcpy(temporary, path), TEMPORARY_SUFFIX, sizeof TEMPORARY_SUFFIX);
+  memcpy(stpcpy(temporary, path), GPU_CACHE_DRAFT_SUFFIX, sizeof GPU_CACHE_DRAFT_SUFFIX);
   make_folders_above(temporary);
   int file = mkostemp(temporary, O_CLOEXEC);
   if (file < 0) return false;
@@ -125,6 +127,9 @@ static bool write_entry(const char *path, gpu_cache_key key, const gpu_image *im
 
 void gpu_cache_write(const pdrt_backend_host *host, gpu_cache_key key, const gpu_image *image) {
   char path[PATH_MAX];
-  if (!entry_path(host, key, path) || write_entry(path, key, image)) return;
-  host->log(host, PDRT_LOG_INFO, "could not write %s: %s", path, strerror(errno));
+  if (!entry_path(host, key, path)) return;
+  if (!write_entry(path, key, image)) {
+    host->log(host, PDRT_LOG_INFO, "could not write %s: %s", path, strerror(errno));
+  }
+  gpu_cache_evict(host, dirname(path));
 }

@@ -9,7 +9,12 @@
 /* Takes apart a device whose context is open, however far it got after that. */
 static void close_device(pdrt_device *device) {
   if (device->stream.track) pdrt_timeline_close_track(device->stream.track, true);
-  pdrt_timeline_close_context(device->timeline, &device->context);
+  pdrt_fault unreported = pdrt_timeline_close_context(device->timeline, &device->context);
+  if (unreported.numbers.last) {
+    pdrt_log_write(&device->runtime->log, PDRT_LOG_WARNING,
+                   "%s closed with an error that no call reported: %s", device->context.label,
+                   pdrt_fault_describe(&unreported).text);
+  }
   pdrt_monitor_stop(&device->monitor);
   pdrt_lowering_cache_destroy(device->lowerings);
   pdrt_kernel_cache_destroy(device->kernels);

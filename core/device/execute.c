@@ -35,7 +35,8 @@ static pdrt_status bind_parameter(pdrt_stream *stream, const pdrt_prepared *prep
     size_t output = lowering->outputs[i];
     if (output == index || !pdrt_spans_overlap(&spans[output], span)) continue;
     if (effect->is_written) {
-      return pdrt_fail(PDRT_INVALID_ARGUMENT, "%s: two outputs overlap", prepared->name);
+      return pdrt_fail_overlap(pdrt_expr_name_at(lowering->expr, index).name,
+                               pdrt_expr_name_at(lowering->expr, output).name);
     }
     is_spoiled |= !pdrt_lowering_tolerates_overlap(lowering, output, index,
                                                    spans[output].address == span->address);
@@ -74,10 +75,7 @@ pdrt_status pdrt_execute(pdrt_stream *stream, const pdrt_prepared *prepared, con
                          const pdrt_step_label *label) {
   const pdrt_lowering *lowering = &prepared->lowering;
   uint64_t values[PDRT_MAX_SCALAR_CODE];
-  if (lowering->scalar_code_count) {
-    PDRT_TRY(
-        pdrt_scalar_code_run(lowering->scalar_code, lowering->scalar_code_count, scalars, values));
-  }
+  if (lowering->scalar_code_count) PDRT_TRY(pdrt_scalar_code_run(lowering, scalars, values));
   if (!lowering->command_count) return PDRT_OK;
 
   binding bound;

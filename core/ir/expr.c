@@ -144,10 +144,11 @@ static pdrt_status lower(const pdrt_syntax *syntax, bool numpy_types, const pdrt
   translation self = {syntax,
                       forms,
                       lowering,
-                      {&graph, default_float},
+                      {&graph, default_float, numpy_types},
                       PDRT_NEW_ARRAY(pdrt_typed, syntax->term_count)};
   if (!self.terms) return PDRT_OUT_OF_HOST_MEMORY;
   for (size_t i = 0; i < syntax->term_count && graph.status == PDRT_OK; i++) {
+    graph.place = syntax->terms[i].offset;
     translate(&self, i);
     if (graph.status != PDRT_OK) *out_culprit = &syntax->terms[i];
   }
@@ -174,6 +175,8 @@ static const pdrt_op_class numpy_class = {"expression", lower_expression};
 static pdrt_status lower_expression(const pdrt_op *op, const pdrt_form *forms,
                                     pdrt_lowering *lowering) {
   const pdrt_syntax *syntax = op->data;
+  lowering->expr = PDRT_CONTAINER_OF(syntax, pdrt_expr, syntax);
+  pdrt_expr_retain(lowering->expr);
   const pdrt_term *culprit = NULL;
   pdrt_status status = lower(syntax, op->class == &numpy_class, forms, lowering, &culprit);
   return culprit ? pdrt_syntax_blame(syntax, culprit->offset, status) : status;

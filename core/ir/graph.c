@@ -88,7 +88,7 @@ static void classify(const pdrt_graph *graph, pdrt_node *node) {
 }
 
 pdrt_value pdrt_graph_add(pdrt_graph *graph, pdrt_ir_instruction code, const pdrt_shape *shape) {
-  pdrt_node node = {.code = code};
+  pdrt_node node = {.code = code, .place = graph->place};
   if (graph->status == PDRT_OK) graph->status = intern_shape(graph, shape, &node.shape);
   if (graph->status != PDRT_OK) return 0;
 
@@ -222,6 +222,10 @@ static bool is_exactly(const pdrt_graph *graph, pdrt_value value, pdrt_type type
     return graph->forms[code->slot].type == type;
   }
   if (type != PDRT_U8) {
+    if (code->opcode == PDRT_IR_ABS || code->opcode == PDRT_IR_NEGATE) {
+      code = &pdrt_graph_node(graph, code->arguments[0])->code;
+      if (code->opcode == PDRT_IR_LOAD) return graph->forms[code->slot].type == type;
+    }
     return code->opcode == (type == PDRT_F16 ? PDRT_IR_ROUND_F16 : PDRT_IR_ROUND_BF16);
   }
   const pdrt_ir_instruction *mask = &pdrt_graph_node(graph, code->arguments[1])->code;
@@ -330,6 +334,11 @@ void pdrt_graph_store_at(pdrt_graph *graph, size_t parameter, size_t height, pdr
                          pdrt_value value) {
   add_sink(graph, (pdrt_sink){PDRT_IR_STORE_AT, parameter, graph->forms[parameter].type, value,
                               index, .height = height});
+}
+
+void pdrt_graph_require(pdrt_graph *graph, pdrt_value value) {
+  pdrt_shape shape = pdrt_graph_shape(graph, value);
+  if (pdrt_shape_size(&shape)) graph->required = value;
 }
 
 void pdrt_graph_count(pdrt_graph *graph, size_t parameter, size_t height, pdrt_value index) {

@@ -35,6 +35,7 @@ typedef struct pdrt_node {
   bool is_on_host;  /* part of the scalar code */
   bool is_floating; /* depends on a coordinate that has no shape yet */
   pdrt_value next_in_bucket;
+  uint32_t place; /* the graph's, when the node was added */
 } pdrt_node;
 
 typedef struct pdrt_sink {
@@ -52,6 +53,8 @@ enum { PDRT_GRAPH_BUCKETS = 256 };
 typedef struct pdrt_graph {
   pdrt_status status;
   const pdrt_form *forms;
+  uint32_t place;      /* how far the text that it is made from has got */
+  pdrt_value required; /* computed even though no sink needs it; or 0 */
   pdrt_node *nodes;
   size_t node_count, node_capacity;
   pdrt_shape *shapes;
@@ -153,6 +156,9 @@ void pdrt_graph_store(pdrt_graph *graph, size_t parameter, pdrt_type type, pdrt_
  * row has one element, the value may have any shape. No index may repeat. */
 void pdrt_graph_store_at(pdrt_graph *graph, size_t parameter, size_t height, pdrt_value index,
                          pdrt_value value);
+
+/* Computes the value only for the ids that this checks. A graph has at most one such. */
+void pdrt_graph_require(pdrt_graph *graph, pdrt_value value);
 
 /* Adds 1 to element `index` of an i64 vector of `height` elements. */
 void pdrt_graph_count(pdrt_graph *graph, size_t parameter, size_t height, pdrt_value index);

@@ -119,4 +119,5 @@ void pdrt_lowering_free(pdrt_lowering *lowering) {
   pdrt_host_free(lowering->commands);
   pdrt_host_free(lowering->effects);
   pdrt_host_free(lowering->scalar_code);
+  pdrt_expr_release(lowering->expr);
 }

@@ -92,8 +92,9 @@ typedef struct pdrt_effect {
   pdrt_shape shape;
 } pdrt_effect;
 
-/* It owns all that it points to, but `compiled` and the name. */
+/* It owns all that it points to, but `compiled`. */
 typedef struct pdrt_lowering {
+  pdrt_expr *expr; /* the user's text that it came from, for messages; or NULL */
   size_t parameter_count;
   pdrt_effect *effects;
   uint8_t outputs[PDRT_MAX_PARAMETERS]; /* the parameters that are written */
@@ -103,6 +104,7 @@ typedef struct pdrt_lowering {
   size_t scratch_bytes;
   pdrt_ir_instruction *scalar_code; /* see scalar_code.h */
   size_t scalar_code_count, scalar_code_capacity;
+  bool checks_scalars; /* the scalar code can fail */
   bool checks_ids;
   uint64_t id_limit;
 } pdrt_lowering;

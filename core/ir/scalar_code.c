@@ -4,7 +4,7 @@
 #include <pdrt/float_mode.h>
 #include <pdrt/kernel_math.h>
 
-#include "base/error.h"
+#include "ir/expr.h"
 
 static double sigmoid(double x) {
   double small = exp(-fabs(x));
@@ -133,11 +133,12 @@ pdrt_status pdrt_scalar_code_step(const pdrt_ir_instruction *instruction, pdrt_t
   return PDRT_OK;
 }
 
-pdrt_status pdrt_scalar_code_run(const pdrt_ir_instruction *code, size_t count,
-                                 const pdrt_scalar *scalars, uint64_t *out_values) {
+pdrt_status pdrt_scalar_code_run(const pdrt_lowering *lowering, const pdrt_scalar *scalars,
+                                 uint64_t *out_values) {
+  const pdrt_ir_instruction *code = lowering->scalar_code;
   pdrt_status status = PDRT_OK;
   pdrt_float_mode mode = pdrt_float_mode_enter();
-  for (size_t i = 0; i < count && status == PDRT_OK; i++) {
+  for (size_t i = 0; i < lowering->scalar_code_count && status == PDRT_OK; i++) {
     const pdrt_ir_instruction *instruction = &code[i];
     const uint16_t *from = instruction->arguments;
     if (instruction->opcode == PDRT_IR_CONSTANT) {
@@ -147,6 +148,9 @@ pdrt_status pdrt_scalar_code_run(const pdrt_ir_instruction *code, size_t count,
     } else {
       uint64_t arguments[] = {out_values[from[0]], out_values[from[1]], out_values[from[2]]};
       status = pdrt_scalar_code_step(instruction, code[from[0]].type, arguments, &out_values[i]);
+      if (status != PDRT_OK && lowering->expr) {
+        status = pdrt_syntax_blame(&lowering->expr->syntax, instruction->bits, status);
+      }
     }
   }
   pdrt_float_mode_leave(mode);

@@ -4,12 +4,12 @@
 #ifndef PDRT_IR_SCALAR_CODE_H
 #define PDRT_IR_SCALAR_CODE_H
 
-#include <pdrt/ir.h>
+#include "ir/lowering.h"
 
 #define PDRT_MAX_SCALAR_CODE 1024
 
 /* On a CAST from i64: the value must fit the pdrt_type in `slot`. On an INTEGER_POW: the exponent
- * must not be negative. */
+ * must not be negative. In a lowering, `bits` is then the place in its expression's text. */
 #define PDRT_SCALAR_CHECKED 2u
 
 /* Whether the host computes instructions whose arguments have this type. */
@@ -22,8 +22,8 @@ pdrt_status pdrt_scalar_code_step(const pdrt_ir_instruction *instruction, pdrt_t
                                   const uint64_t arguments[3], uint64_t *out_bits);
 
 /* `scalars` are indexed by parameter. Gives the bits of each instruction's value. */
-pdrt_status pdrt_scalar_code_run(const pdrt_ir_instruction *code, size_t count,
-                                 const pdrt_scalar *scalars, uint64_t *out_values);
+pdrt_status pdrt_scalar_code_run(const pdrt_lowering *lowering, const pdrt_scalar *scalars,
+                                 uint64_t *out_values);
 
 static inline uint64_t pdrt_scalar_bits(pdrt_scalar scalar) {
   return scalar.type == PDRT_BOOL ? scalar.integer != 0 : (uint64_t)scalar.integer;

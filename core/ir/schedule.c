@@ -88,6 +88,10 @@ static pdrt_status add_scalar_code(pdrt_schedule *schedule) {
       }
       code.arguments[j] = *index;
     }
+    if (code.flags & PDRT_SCALAR_CHECKED) {
+      code.bits = node_at(schedule, i)->place;
+      schedule->lowering->checks_scalars = true;
+    }
     PDRT_TRY(pdrt_schedule_add_scalar(schedule, code, &states[i].scalar_index));
   }
   return PDRT_OK;
@@ -365,12 +369,16 @@ static pdrt_status add_passes(pdrt_schedule *schedule, pdrt_value *waiting) {
   for (size_t i = 0; i < graph->sink_count; i++) {
     is_done[i] = !pdrt_shape_size(&graph->shapes[graph->sinks[i].shape]);
   }
-  for (size_t i = 0, depth = 0; i < graph->sink_count; i += is_done[i]) {
+  size_t depth = 0;
+  if (graph->required) waiting[depth++] = graph->required;
+  for (size_t i = 0; depth || i < graph->sink_count;) {
     pdrt_value missing = 0;
     if (depth) {
       PDRT_TRY(try_scratch(schedule, waiting[depth - 1], &missing));
       depth -= !missing;
-    } else if (!is_done[i]) {
+    } else if (is_done[i]) {
+      i++;
+    } else {
       PDRT_TRY(try_output(schedule, i, is_done, &missing));
     }
     if (missing) waiting[depth++] = missing;

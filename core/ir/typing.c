@@ -59,6 +59,10 @@ static pdrt_type math_type(const pdrt_typing *typing, pdrt_typed value) {
                                                            : quotient_type(typing, value);
 }
 
+static bool is_rounded(const pdrt_typing *typing, pdrt_type type) {
+  return typing->rounds_halves && (type == PDRT_F16 || type == PDRT_BF16);
+}
+
 /* Converts to a promoted type. A weak integer must fit. */
 static pdrt_value coerce(const pdrt_typing *typing, pdrt_typed source, pdrt_type type) {
   if (source.is_weak && source.type == PDRT_I64 && (type == PDRT_I32 || type == PDRT_U8)) {
@@ -66,7 +70,8 @@ static pdrt_value coerce(const pdrt_typing *typing, pdrt_typed source, pdrt_type
                                 .slot = (uint16_t)type, .flags = PDRT_SCALAR_CHECKED};
     return pdrt_graph_compute(typing->graph, cast);
   }
-  return pdrt_graph_convert(typing->graph, source.value, pdrt_ir_value_type(type));
+  if (!source.is_weak || !is_rounded(typing, type)) type = pdrt_ir_value_type(type);
+  return pdrt_graph_convert(typing->graph, source.value, type);
 }
 
 /* The value that memory of `type` would hold. */
@@ -159,7 +164,8 @@ static pdrt_typed compare(const pdrt_typing *typing, unsigned opcode, pdrt_typed
     const pdrt_ir_instruction *code = &pdrt_graph_node(typing->graph, sides[i].value)->code;
     if (pdrt_type_is_float(common.type)) {
       /* So that an f16 equals the literal that it was made from. */
-      sides[i].value = pdrt_graph_convert(typing->graph, sides[i].value, common.type);
+      sides[i] =
+          (pdrt_typed){pdrt_graph_convert(typing->graph, sides[i].value, common.type), common.type};
     } else if (sides[i].type == PDRT_I64) {
       /* An integer of any size compares, so it is the vector that widens. */
       bool is_small =
@@ -290,8 +296,8 @@ static pdrt_typed reduce(const pdrt_typing *typing, const pdrt_function *functio
   return (pdrt_typed){pdrt_graph_convert(graph, result, type), type};
 }
 
-pdrt_typed pdrt_typing_call(const pdrt_typing *typing, const pdrt_function *function,
-                            const pdrt_typed *arguments) {
+static pdrt_typed call(const pdrt_typing *typing, const pdrt_function *function,
+                       const pdrt_typed *arguments) {
   pdrt_typed x = arguments[0];
   pdrt_typed common = promote_all(typing, arguments, function->arity);
   switch (function->rule) {
@@ -338,4 +344,13 @@ pdrt_typed pdrt_typing_call(const pdrt_typing *typing, const pdrt_function *func
     default:
       return reduce(typing, function, x);
   }
+}
+
+pdrt_typed pdrt_typing_call(const pdrt_typing *typing, const pdrt_function *function,
+                            const pdrt_typed *arguments) {
+  pdrt_typed result = call(typing, function, arguments);
+  if (is_rounded(typing, result.type)) {
+    result.value = pdrt_graph_convert(typing->graph, result.value, result.type);
+  }
+  return result;
 }

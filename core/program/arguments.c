@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <pdrt/scope.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "program/names.h"
@@ -18,7 +17,7 @@ static pdrt_status bind_scalar(const pdrt_program *program, const pdrt_binding *
                      "a run binds only named scalars; put vectors in its scope");
   }
   pdrt_link link;
-  if (!pdrt_names_find(program, (pdrt_word){binding->name, strlen(binding->name)}, &link) ||
+  if (!pdrt_names_find(program, pdrt_word_of(binding->name), &link) ||
       link.kind != PDRT_LINK_SCALAR || !program->scalars[link.index].is_given) {
     return pdrt_fail(PDRT_NOT_FOUND, "the program declares no scalar '%s'", binding->name);
   }
@@ -150,10 +149,9 @@ static void write_signature(const pdrt_program *program, pdrt_arguments *argumen
   arguments->signature_length = (size_t)(next - arguments->signature);
 }
 
-static pdrt_status start(const pdrt_program *program, bool holds_vectors,
-                         pdrt_arguments *arguments) {
+static pdrt_status start(const pdrt_program *program, pdrt_arguments *arguments) {
   *arguments = (pdrt_arguments){PDRT_NEW_ARRAY(pdrt_vector *, program->variable_count),
-                                holds_vectors, PDRT_NEW_ARRAY(pdrt_scalar, program->scalar_count)};
+                                .scalars = PDRT_NEW_ARRAY(pdrt_scalar, program->scalar_count)};
   if (!arguments->vectors || !arguments->scalars) return PDRT_OUT_OF_HOST_MEMORY;
   for (size_t i = 0; i < program->scalar_count; i++) arguments->scalars[i].type = UNSET;
   return PDRT_OK;
@@ -173,38 +171,62 @@ static pdrt_status finish(const pdrt_program *program, pdrt_arguments *arguments
   return PDRT_OK;
 }
 
+static pdrt_vector *hold_copy(pdrt_arguments *arguments, const pdrt_vector *vector) {
+  pdrt_vector *copy = &arguments->copies[arguments->copy_count++];
+  *copy = (pdrt_vector){
+      .span = vector->span, .type = vector->type, .shape = vector->shape, .lod = vector->lod};
+  pdrt_buffer_retain(copy->span.buffer);
+  pdrt_lod_retain(copy->lod);
+  return copy;
+}
+
+static pdrt_status find_vectors(const pdrt_program *program, pdrt_scope *scope,
+                                pdrt_arguments *arguments) {
+  size_t count = 0;
+  for (size_t i = 0; i < program->variable_count; i++) {
+    count += pdrt_variable_is_in_scope(&program->variables[i]);
+  }
+  arguments->copies = PDRT_NEW_ARRAY(pdrt_vector, count);
+  if (!arguments->copies) return PDRT_OUT_OF_HOST_MEMORY;
+  for (size_t i = 0; i < program->variable_count; i++) {
+    const pdrt_variable *variable = &program->variables[i];
+    if (!pdrt_variable_is_in_scope(variable)) continue;
+    pdrt_vector *vector;
+    PDRT_TRY(pdrt_scope_find_vector(scope, variable->name, &vector));
+    arguments->vectors[i] = hold_copy(arguments, vector);
+    pdrt_vector_release(vector);
+    PDRT_TRY(pdrt_check_operand(arguments->vectors[i], variable->name, &program->device->context));
+  }
+  return PDRT_OK;
+}
+
 pdrt_status pdrt_arguments_gather(const pdrt_program *program, pdrt_scope *scope,
                                   const pdrt_binding *scalars, size_t scalar_count,
                                   pdrt_arguments *out_arguments) {
-  PDRT_TRY(start(program, true, out_arguments));
+  PDRT_TRY(start(program, out_arguments));
   for (size_t i = 0; i < scalar_count; i++) {
     PDRT_TRY(bind_scalar(program, &scalars[i], out_arguments->scalars));
   }
   PDRT_TRY(check_scalars_are_set(program, out_arguments->scalars, true));
-  for (size_t i = 0; i < program->variable_count; i++) {
-    const pdrt_variable *variable = &program->variables[i];
-    if (!pdrt_variable_is_in_scope(variable)) continue;
-    PDRT_TRY(pdrt_scope_find_vector(scope, variable->name, &out_arguments->vectors[i]));
-    PDRT_TRY(
-        pdrt_check_operand(out_arguments->vectors[i], variable->name, &program->device->context));
-  }
+  PDRT_TRY(find_vectors(program, scope, out_arguments));
   return finish(program, out_arguments);
 }
 
 pdrt_status pdrt_arguments_lend(const pdrt_program *program, pdrt_vector *vectors,
                                 pdrt_arguments *out_arguments) {
-  PDRT_TRY(start(program, false, out_arguments));
+  PDRT_TRY(start(program, out_arguments));
   for (size_t i = 0; i < program->variable_count; i++) {
     if (pdrt_variable_is_in_scope(&program->variables[i])) out_arguments->vectors[i] = vectors++;
   }
   return finish(program, out_arguments);
 }
 
-void pdrt_arguments_free(const pdrt_program *program, pdrt_arguments *arguments) {
-  for (size_t i = 0; arguments->holds_vectors && arguments->vectors && i < program->variable_count;
-       i++) {
-    if (arguments->vectors[i]) pdrt_vector_release(arguments->vectors[i]);
+void pdrt_arguments_free(pdrt_arguments *arguments) {
+  for (size_t i = 0; i < arguments->copy_count; i++) {
+    pdrt_buffer_release(arguments->copies[i].span.buffer);
+    pdrt_lod_release(arguments->copies[i].lod);
   }
+  pdrt_host_free(arguments->copies);
   pdrt_host_free(arguments->vectors);
   pdrt_host_free(arguments->scalars);
   pdrt_host_free(arguments->signature);

@@ -87,8 +87,7 @@ static pdrt_status add_placeholder(dry_run *self, const pdrt_placeholder *placeh
   const char *name = placeholder->name;
   if (!name) return pdrt_fail(PDRT_INVALID_ARGUMENT, "a placeholder has no name");
   pdrt_link link;
-  if (!pdrt_names_find(program, (pdrt_word){name, strlen(name)}, &link) ||
-      link.kind == PDRT_LINK_SCALAR ||
+  if (!pdrt_names_find(program, pdrt_word_of(name), &link) || link.kind == PDRT_LINK_SCALAR ||
       !pdrt_variable_is_in_scope(&program->variables[link.index])) {
     return pdrt_fail(PDRT_NOT_FOUND, "the program has no input or persistent variable '%s'", name);
   }
@@ -115,7 +114,7 @@ static pdrt_status borrow(dry_run *self, pdrt_scope *scope, const pdrt_variable 
   }
   pdrt_vector *original;
   PDRT_TRY(pdrt_scope_find_vector(scope, name, &original));
-  pdrt_status status = variable->is_written ? add_copy(self, name, original)
+  pdrt_status status = variable->is_updated ? add_copy(self, name, original)
                                             : pdrt_scope_set_vector(self->scope, name, original);
   pdrt_vector_release(original);
   return status;

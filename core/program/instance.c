@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "ir/expr.h"
-#include "ir/scalar_code.h"
 #include "ir/view.h"
 #include "program/sequences.h"
 #include "vector/gather.h"
@@ -142,9 +141,6 @@ static pdrt_status prepare_step(const pdrt_program *program, const pdrt_argument
   PDRT_TRY(pdrt_prepare(program->device->lowerings, &op, forms, &result->prepared));
 
   const pdrt_lowering *lowering = &result->prepared->lowering;
-  for (size_t i = 0; i < lowering->scalar_code_count; i++) {
-    result->can_refuse_scalars |= lowering->scalar_code[i].flags & PDRT_SCALAR_CHECKED;
-  }
   for (size_t i = 0; i < count; i++) {
     const pdrt_effect *effect = &lowering->effects[i];
     if (forms[i].kind != PDRT_ARGUMENT_NEW) continue;

@@ -18,7 +18,6 @@ typedef struct pdrt_instance_variable {
 typedef struct pdrt_instance_step {
   pdrt_prepared *prepared; /* NULL for the host's, and for a body */
   pdrt_draw *draw;         /* for random numbers */
-  bool can_refuse_scalars;
 } pdrt_instance_step;
 
 typedef struct pdrt_instance {

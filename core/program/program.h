@@ -43,7 +43,8 @@ typedef struct pdrt_variable {
   bool is_fetched;
 
   /* Of a root, counting its views. */
-  bool is_written;
+  bool is_written;    /* so far, as the scope's are from the start */
+  bool is_updated;    /* by a step that did not make it */
   bool is_used_later; /* than the step that made it */
   bool outlives_run;  /* it or a view is fetched */
   size_t first_write, last_step;

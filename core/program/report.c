@@ -4,10 +4,12 @@
 
 #include "base/text.h"
 #include "program/arena_plan.h"
+#include "program/check.h"
 #include "program/sequences.h"
 
 typedef struct survey {
   const pdrt_arguments *arguments;
+  bool checks_run;
   pdrt_instance *instance;
   pdrt_arena_plan *plan;
 } survey;
@@ -15,6 +17,7 @@ typedef struct survey {
 /* End the survey even if this fails. */
 static pdrt_status begin_survey(pdrt_program *program, survey *self) {
   PDRT_TRY(pdrt_instance_get(program, self->arguments, &self->instance));
+  if (self->checks_run) PDRT_TRY(pdrt_check_run(program, self->arguments, self->instance));
   return pdrt_arena_plan_get(program, self->instance, &self->plan);
 }
 
@@ -66,16 +69,19 @@ static pdrt_status add_up(const pdrt_program *program, const survey *self, size_
   return PDRT_OK;
 }
 
-pdrt_status pdrt_measure(pdrt_program *program, const pdrt_arguments *arguments,
-                         pdrt_program_memory *out_memory) {
+static pdrt_status measure(pdrt_program *program, survey self, pdrt_program_memory *out_memory) {
   size_t *changes = PDRT_NEW_ARRAY(size_t, program->step_count + 1);
   if (!changes) return PDRT_OUT_OF_HOST_MEMORY;
-  survey self = {arguments};
   pdrt_status status = begin_survey(program, &self);
   if (status == PDRT_OK) status = add_up(program, &self, changes, out_memory);
   end_survey(&self);
   pdrt_host_free(changes);
   return status;
+}
+
+pdrt_status pdrt_measure(pdrt_program *program, const pdrt_arguments *arguments,
+                         pdrt_program_memory *out_memory) {
+  return measure(program, (survey){arguments}, out_memory);
 }
 
 pdrt_status pdrt_program_measure(pdrt_program *program, pdrt_scope *scope,
@@ -88,8 +94,9 @@ pdrt_status pdrt_program_measure(pdrt_program *program, pdrt_scope *scope,
   pdrt_arguments arguments;
   pdrt_program_memory result;
   pdrt_status status = pdrt_arguments_gather(program, scope, scalars, scalar_count, &arguments);
-  if (status == PDRT_OK) status = pdrt_measure(program, &arguments, &result);
-  pdrt_arguments_free(program, &arguments);
+  if (status == PDRT_OK)
+    status = measure(program, (survey){&arguments, .checks_run = true}, &result);
+  pdrt_arguments_free(&arguments);
   PDRT_TRY(status);
   return pdrt_options_write("pdrt_program_memory", &result, sizeof result, out_memory);
 }
@@ -140,7 +147,7 @@ pdrt_status pdrt_program_format_plan(pdrt_program *program, pdrt_scope *scope,
   if (scalar_count) PDRT_REQUIRE(scalars);
   if (capacity) PDRT_REQUIRE(text);
   pdrt_arguments arguments;
-  survey self = {&arguments};
+  survey self = {&arguments, .checks_run = true};
   pdrt_status status = pdrt_arguments_gather(program, scope, scalars, scalar_count, &arguments);
   if (status == PDRT_OK) status = begin_survey(program, &self);
   if (status == PDRT_OK) {
@@ -149,6 +156,6 @@ pdrt_status pdrt_program_format_plan(pdrt_program *program, pdrt_scope *scope,
     if (out_length) *out_length = result.length;
   }
   end_survey(&self);
-  pdrt_arguments_free(program, &arguments);
+  pdrt_arguments_free(&arguments);
   return status;
 }

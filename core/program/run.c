@@ -1,5 +1,4 @@
-/* The memory modes differ only in where a variable's span comes from, and when its
- * buffer goes back. */
+/* The memory modes differ only in where a variable's span comes from, and when it goes back. */
 #include "program/run.h"
 
 #include <pdrt/scope.h>
@@ -7,8 +6,8 @@
 
 #include "device/bracket.h"
 #include "device/execute.h"
-#include "ir/scalar_code.h"
 #include "program/arena_plan.h"
+#include "program/check.h"
 #include "program/label.h"
 #include "program/sequences.h"
 #include "vector/pool.h"
@@ -80,12 +79,7 @@ static pdrt_span span_of(const run *self, size_t index) {
 }
 
 static void bind_scalars(const run *self, size_t index, pdrt_scalar *scalars) {
-  const pdrt_step *step = &self->program->steps[index];
-  for (size_t i = 0; i < step->link_count; i++) {
-    if (step->links[i].kind == PDRT_LINK_SCALAR) {
-      scalars[i] = self->arguments->scalars[step->links[i].index];
-    }
-  }
+  pdrt_arguments_bind_scalars(self->arguments, &self->program->steps[index], scalars);
   const pdrt_draw *draw = self->instance->steps[index].draw;
   if (!draw) return;
   /* The instance counted from offset 0. */
@@ -93,61 +87,6 @@ static void bind_scalars(const run *self, size_t index, pdrt_scalar *scalars) {
   scalars[PDRT_RANDOM_SEED].integer = (int64_t)self->generator.seed;
   scalars[PDRT_RANDOM_COUNTER].integer =
       (int64_t)(self->generator.offset + (uint64_t)scalars[PDRT_RANDOM_COUNTER].integer);
-}
-
-static pdrt_status try_scalars(const run *self, size_t index) {
-  const pdrt_lowering *lowering = &self->instance->steps[index].prepared->lowering;
-  pdrt_scalar scalars[PDRT_MAX_PARAMETERS];
-  uint64_t values[PDRT_MAX_SCALAR_CODE];
-  bind_scalars(self, index, scalars);
-  return pdrt_scalar_code_run(lowering->scalar_code, lowering->scalar_code_count, scalars, values);
-}
-
-/* Views of one variable may overlap, and so may the scope's vectors. */
-static bool share_memory(const run *self, size_t a, size_t b) {
-  const pdrt_variable *variables = self->program->variables;
-  const pdrt_instance_variable *forms = self->instance->variables;
-  const pdrt_vector *a_root = self->arguments->vectors[variables[a].root];
-  const pdrt_vector *b_root = self->arguments->vectors[variables[b].root];
-  if (a_root && b_root) {
-    pdrt_span a_span = pdrt_span_part(a_root->span, forms[a].offset, forms[a].bytes);
-    pdrt_span b_span = pdrt_span_part(b_root->span, forms[b].offset, forms[b].bytes);
-    return pdrt_spans_overlap(&a_span, &b_span);
-  }
-  return variables[a].root == variables[b].root && forms[a].bytes && forms[b].bytes &&
-         forms[a].offset < forms[b].offset + forms[b].bytes &&
-         forms[b].offset < forms[a].offset + forms[a].bytes;
-}
-
-static pdrt_status check_outputs(const run *self, size_t index) {
-  const pdrt_link *links = self->program->steps[index].links;
-  const pdrt_prepared *prepared = self->instance->steps[index].prepared;
-  const pdrt_lowering *lowering = &prepared->lowering;
-  for (size_t i = 1; i < lowering->output_count; i++) {
-    for (size_t j = 0; j < i; j++) {
-      if (share_memory(self, links[lowering->outputs[i]].index,
-                       links[lowering->outputs[j]].index)) {
-        return pdrt_fail(PDRT_INVALID_ARGUMENT, "%s: two outputs overlap", prepared->name);
-      }
-    }
-  }
-  return PDRT_OK;
-}
-
-/* What depends on more than shapes must also fail the run before it starts. */
-static pdrt_status check_steps(const run *self) {
-  for (size_t i = 0; i < self->program->step_count; i++) {
-    const pdrt_step *step = &self->program->steps[i];
-    pdrt_status status =
-        self->instance->steps[i].can_refuse_scalars ? try_scalars(self, i) : PDRT_OK;
-    if (status == PDRT_OK && step->kind == PDRT_STEP_EXPR) status = check_outputs(self, i);
-    size_t bytes;
-    if (step->kind == PDRT_STEP_BODY) {
-      status = pdrt_body_prepare(self->arguments, self->instance, step, &bytes);
-    }
-    if (status != PDRT_OK) return pdrt_step_blame(self->program, i, status);
-  }
-  return PDRT_OK;
 }
 
 static pdrt_status execute(const run *self, size_t index, const pdrt_span *spans,
@@ -275,7 +214,7 @@ static pdrt_status publish(const run *self, pdrt_scope *scope) {
 static pdrt_status perform(run *self, pdrt_scope *scope) {
   pdrt_program *program = self->program;
   PDRT_TRY(pdrt_instance_get(program, self->arguments, &self->instance));
-  PDRT_TRY(check_steps(self));
+  PDRT_TRY(pdrt_check_run(program, self->arguments, self->instance));
   PDRT_TRY(bind_roots(self));
   if (self->instance->counters) {
     pthread_mutex_lock(&program->mutex);
@@ -313,6 +252,6 @@ pdrt_status pdrt_program_run(pdrt_program *program, pdrt_scope *scope, const pdr
   pdrt_arguments arguments;
   pdrt_status status = pdrt_arguments_gather(program, scope, scalars, scalar_count, &arguments);
   if (status == PDRT_OK) status = pdrt_run(program, &arguments, scope, stream);
-  pdrt_arguments_free(program, &arguments);
+  pdrt_arguments_free(&arguments);
   return status;
 }

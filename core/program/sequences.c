@@ -1,5 +1,6 @@
 #include "program/sequences.h"
 
+#include "program/check.h"
 #include "program/report.h"
 #include "program/run.h"
 #include "vector/lod.h"
@@ -41,26 +42,6 @@ static pdrt_status cut_rows(const pdrt_instance *instance, const pdrt_step *step
   return pdrt_arguments_lend(step->sequences.body, parts, out_arguments);
 }
 
-/* A body that suits the longest sequence need not suit a shorter one. */
-static pdrt_status check_each_length(const pdrt_lod *lod, const pdrt_instance *instance,
-                                     const pdrt_step *step) {
-  size_t level = step->sequences.level;
-  for (size_t i = 0, checked = 0; i < lod->levels[level].sequence_count; i++) {
-    size_t count = pdrt_lod_first_row(lod, level, i + 1) - pdrt_lod_first_row(lod, level, i);
-    if (!count || count == checked) continue;
-    pdrt_vector parts[PDRT_MAX_BODY_VECTORS];
-    pdrt_arguments lent;
-    pdrt_instance *inferred = NULL;
-    pdrt_status status = cut_rows(instance, step, NULL, 0, count, parts, &lent);
-    if (status == PDRT_OK) status = pdrt_instance_get(step->sequences.body, &lent, &inferred);
-    pdrt_instance_release(inferred);
-    pdrt_arguments_free(step->sequences.body, &lent);
-    if (status != PDRT_OK) return pdrt_fail(status, "sequence %zu: %s", i, pdrt_last_error());
-    checked = count;
-  }
-  return PDRT_OK;
-}
-
 pdrt_status pdrt_body_prepare(const pdrt_arguments *arguments, const pdrt_instance *instance,
                               const pdrt_step *step, size_t *out_bytes) {
   pdrt_program *body = step->sequences.body;
@@ -77,13 +58,36 @@ pdrt_status pdrt_body_prepare(const pdrt_arguments *arguments, const pdrt_instan
   pdrt_program_memory memory = {0};
   pdrt_status status = cut_rows(instance, step, NULL, 0, longest, parts, &lent);
   if (status == PDRT_OK) status = pdrt_measure(body, &lent, &memory);
-  pdrt_arguments_free(body, &lent);
+  pdrt_arguments_free(&lent);
   const size_t by_mode[] = {[PDRT_MODE_PLAN] = memory.plan_bytes,
                             [PDRT_MODE_COLLECT] = memory.collect_bytes,
                             [PDRT_MODE_KEEP] = memory.keep_bytes};
   *out_bytes = by_mode[body->mode];
-  PDRT_TRY(status);
-  return check_each_length(sequences_of(arguments, step)->lod, instance, step);
+  return status;
+}
+
+/* A body that suits the longest sequence need not suit a shorter one. */
+pdrt_status pdrt_body_check(const pdrt_arguments *arguments, const pdrt_instance *instance,
+                            const pdrt_step *step) {
+  size_t bytes;
+  PDRT_TRY(pdrt_body_prepare(arguments, instance, step, &bytes));
+  const pdrt_lod *lod = sequences_of(arguments, step)->lod;
+  size_t level = step->sequences.level;
+  for (size_t i = 0, checked = 0; i < lod->levels[level].sequence_count; i++) {
+    size_t count = pdrt_lod_first_row(lod, level, i + 1) - pdrt_lod_first_row(lod, level, i);
+    if (!count || count == checked) continue;
+    pdrt_vector parts[PDRT_MAX_BODY_VECTORS];
+    pdrt_arguments lent;
+    pdrt_instance *inferred = NULL;
+    pdrt_status status = cut_rows(instance, step, NULL, 0, count, parts, &lent);
+    if (status == PDRT_OK) status = pdrt_instance_get(step->sequences.body, &lent, &inferred);
+    if (status == PDRT_OK) status = pdrt_check_run(step->sequences.body, &lent, inferred);
+    pdrt_instance_release(inferred);
+    pdrt_arguments_free(&lent);
+    if (status != PDRT_OK) return pdrt_fail(status, "sequence %zu: %s", i, pdrt_last_error());
+    checked = count;
+  }
+  return PDRT_OK;
 }
 
 pdrt_status pdrt_body_run(const pdrt_arguments *arguments, const pdrt_instance *instance,
@@ -98,7 +102,7 @@ pdrt_status pdrt_body_run(const pdrt_arguments *arguments, const pdrt_instance *
     pdrt_arguments lent;
     pdrt_status status = cut_rows(instance, step, spans, start, count, parts, &lent);
     if (status == PDRT_OK) status = pdrt_run(step->sequences.body, &lent, NULL, stream);
-    pdrt_arguments_free(step->sequences.body, &lent);
+    pdrt_arguments_free(&lent);
     if (status != PDRT_OK) return pdrt_fail(status, "sequence %zu: %s", i, pdrt_last_error());
   }
   return PDRT_OK;

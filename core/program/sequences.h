@@ -13,10 +13,14 @@ pdrt_status pdrt_sequences_check(const pdrt_program *program, const pdrt_argumen
                                  const pdrt_instance *instance, const pdrt_step *step,
                                  size_t *out_count);
 
-/* Checks, compiles and plans the body of a step for its longest sequence, which makes a plan for
- * all of them. Gives the memory that the body then needs in its own mode. */
+/* Compiles and plans the body of a step for its longest sequence, which makes a plan for all of
+ * them. Gives the memory that the body then needs in its own mode. */
 pdrt_status pdrt_body_prepare(const pdrt_arguments *arguments, const pdrt_instance *instance,
                               const pdrt_step *step, size_t *out_bytes);
+
+/* Prepares the body, and checks it for each length of sequence. */
+pdrt_status pdrt_body_check(const pdrt_arguments *arguments, const pdrt_instance *instance,
+                            const pdrt_step *step);
 
 /* Runs the body of a step on each sequence that is not empty. `spans` are by link. */
 pdrt_status pdrt_body_run(const pdrt_arguments *arguments, const pdrt_instance *instance,

@@ -73,6 +73,7 @@ static void note_uses(pdrt_program *program, const pdrt_step *step) {
     pdrt_variable *root = &program->variables[program->variables[link->index].root];
     if (!root->is_written) root->first_write = program->step_count;
     root->is_written |= link->kind != PDRT_LINK_READ;
+    root->is_updated |= link->kind == PDRT_LINK_UPDATE;
     root->is_used_later |= link->kind != PDRT_LINK_MAKE;
     root->last_step = program->step_count;
   }

@@ -55,7 +55,7 @@ static pdrt_status take_all(pdrt_scope *scope, const char *const *names, size_t 
 
 /* Undoes a take, unless the variable has been erased or given another value since. */
 static void put_back(pdrt_scope *scope, const char *name, pdrt_scope_value value) {
-  pdrt_variable *variable = pdrt_scope_lock_variable(&scope, name, true);
+  pdrt_scope_variable *variable = pdrt_scope_lock_variable(&scope, name, true);
   bool is_wanted = variable && variable->value.kind == PDRT_VALUE_EMPTY;
   if (is_wanted) variable->value = value;
   if (variable) pthread_mutex_unlock(&scope->mutex);

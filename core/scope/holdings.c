@@ -52,7 +52,7 @@ pdrt_status pdrt_value_visit(pdrt_scope_value value, pdrt_holding_visitor visito
 static pdrt_status visit_variables(pdrt_scope *scope, pdrt_holding_visitor visitor) {
   pdrt_status status = PDRT_OK;
   pthread_mutex_lock(&scope->mutex);
-  for (const pdrt_variable *variable = scope->variables.first; variable && status == PDRT_OK;
+  for (const pdrt_scope_variable *variable = scope->variables.first; variable && status == PDRT_OK;
        variable = variable->next) {
     status = pdrt_value_visit(variable->value, visitor);
   }

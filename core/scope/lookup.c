@@ -3,11 +3,11 @@
 
 /* A scope stays locked until its parent is, since only its link keeps the parent alive. The owner
  * cannot be freed while locked: destroying a scope takes its mutex first. */
-pdrt_variable *pdrt_scope_lock_variable(pdrt_scope **scope, const char *name, bool is_local) {
+pdrt_scope_variable *pdrt_scope_lock_variable(pdrt_scope **scope, const char *name, bool is_local) {
   pdrt_key key = pdrt_key_of(name);
   pthread_mutex_lock(&(*scope)->mutex);
   for (;;) {
-    pdrt_variable *variable = pdrt_table_find(&(*scope)->variables, &key);
+    pdrt_scope_variable *variable = pdrt_table_find(&(*scope)->variables, &key);
     if (variable) return variable;
     pdrt_scope *parent = is_local ? NULL : (*scope)->parent;
     if (parent) pthread_mutex_lock(&parent->mutex);
@@ -23,7 +23,7 @@ pdrt_status pdrt_scope_fail_missing(const char *name, bool is_local) {
 }
 
 pdrt_status pdrt_scope_find_or_add(pdrt_scope *scope, const char *name,
-                                   pdrt_variable **out_variable) {
+                                   pdrt_scope_variable **out_variable) {
   PDRT_TRY(pdrt_scope_check_alive(scope));
   pdrt_key key = pdrt_key_of(name);
   *out_variable = pdrt_table_find(&scope->variables, &key);
@@ -35,7 +35,7 @@ pdrt_status pdrt_scope_set(pdrt_scope *scope, const char *name, pdrt_scope_value
   PDRT_REQUIRE(name);
   PDRT_TRY(pdrt_value_check(value));
   pdrt_scope_value old = {0};
-  pdrt_variable *variable;
+  pdrt_scope_variable *variable;
   pthread_mutex_lock(&scope->mutex);
   pdrt_status status = pdrt_scope_find_or_add(scope, name, &variable);
   if (status == PDRT_OK) {
@@ -50,7 +50,7 @@ pdrt_status pdrt_scope_set(pdrt_scope *scope, const char *name, pdrt_scope_value
 
 static pdrt_status read_value(pdrt_scope *scope, const char *name, bool is_local,
                               pdrt_scope_value *out_value) {
-  pdrt_variable *variable = pdrt_scope_lock_variable(&scope, name, is_local);
+  pdrt_scope_variable *variable = pdrt_scope_lock_variable(&scope, name, is_local);
   if (!variable) return pdrt_scope_fail_missing(name, is_local);
   *out_value = variable->value;
   pdrt_scope_value_retain(variable->value);
@@ -76,7 +76,7 @@ pdrt_status pdrt_scope_take(pdrt_scope *scope, const char *name, pdrt_scope_valu
   PDRT_REQUIRE(scope);
   PDRT_REQUIRE(name);
   PDRT_REQUIRE(out_value);
-  pdrt_variable *variable = pdrt_scope_lock_variable(&scope, name, true);
+  pdrt_scope_variable *variable = pdrt_scope_lock_variable(&scope, name, true);
   if (!variable) return pdrt_scope_fail_missing(name, true);
   *out_value = variable->value;
   variable->value = (pdrt_scope_value){0};

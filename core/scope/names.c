@@ -8,7 +8,7 @@
 pdrt_status pdrt_scope_declare(pdrt_scope *scope, const char *name) {
   PDRT_REQUIRE(scope);
   PDRT_REQUIRE(name);
-  pdrt_variable *variable;
+  pdrt_scope_variable *variable;
   pthread_mutex_lock(&scope->mutex);
   pdrt_status status = pdrt_scope_find_or_add(scope, name, &variable);
   pthread_mutex_unlock(&scope->mutex);
@@ -16,7 +16,8 @@ pdrt_status pdrt_scope_declare(pdrt_scope *scope, const char *name) {
 }
 
 /* The scope's mutex is held. */
-static pdrt_status add_new(pdrt_scope *scope, const char *name, pdrt_variable **out_variable) {
+static pdrt_status add_new(pdrt_scope *scope, const char *name,
+                           pdrt_scope_variable **out_variable) {
   PDRT_TRY(pdrt_scope_check_alive(scope));
   pdrt_key key = pdrt_key_of(name);
   if (pdrt_table_find(&scope->variables, &key)) {
@@ -37,7 +38,7 @@ static bool can_find(pdrt_scope *scope, const char *name) {
 
 /* The scope's mutex is held. */
 static pdrt_status add_generated(pdrt_scope *scope, pdrt_generated_name *out_name,
-                                 pdrt_variable **out_variable) {
+                                 pdrt_scope_variable **out_variable) {
   pdrt_generated_name name;
   do {
     uint64_t number = atomic_fetch_add(&scope->tree->generated_names, 1);
@@ -51,7 +52,7 @@ static pdrt_status add_generated(pdrt_scope *scope, pdrt_generated_name *out_nam
 pdrt_status pdrt_scope_declare_generated(pdrt_scope *scope, pdrt_generated_name *out_name) {
   PDRT_REQUIRE(scope);
   PDRT_REQUIRE(out_name);
-  pdrt_variable *variable;
+  pdrt_scope_variable *variable;
   pthread_mutex_lock(&scope->mutex);
   pdrt_status status = add_generated(scope, out_name, &variable);
   pthread_mutex_unlock(&scope->mutex);
@@ -71,7 +72,7 @@ pdrt_status pdrt_scope_erase(pdrt_scope *scope, const char *const *names, size_t
   PDRT_REQUIRE(scope);
   PDRT_TRY(pdrt_scope_check_names(names, count));
   for (size_t i = 0; i < count; i++) {
-    pdrt_variable *variable = pdrt_scope_lock_variable(&scope, names[i], true);
+    pdrt_scope_variable *variable = pdrt_scope_lock_variable(&scope, names[i], true);
     if (!variable) continue;
     pdrt_scope_value value = pdrt_table_remove(&scope->variables, variable);
     pthread_mutex_unlock(&scope->mutex);
@@ -83,9 +84,9 @@ pdrt_status pdrt_scope_erase(pdrt_scope *scope, const char *const *names, size_t
 /* A NULL `new_name` is generated. */
 static pdrt_status rename_variable(pdrt_scope *scope, const char *old_name, const char *new_name,
                                    pdrt_generated_name *out_name) {
-  pdrt_variable *old = pdrt_scope_lock_variable(&scope, old_name, true);
+  pdrt_scope_variable *old = pdrt_scope_lock_variable(&scope, old_name, true);
   if (!old) return pdrt_scope_fail_missing(old_name, true);
-  pdrt_variable *renamed;
+  pdrt_scope_variable *renamed;
   pdrt_status status =
       new_name ? add_new(scope, new_name, &renamed) : add_generated(scope, out_name, &renamed);
   if (status == PDRT_OK) renamed->value = pdrt_table_remove(&scope->variables, old);
@@ -112,7 +113,7 @@ pdrt_status pdrt_scope_rename_generated(pdrt_scope *scope, const char *old_name,
 static pdrt_name_list *copy_names(const pdrt_table *table) {
   size_t count = table->count;
   size_t bytes = sizeof(pdrt_name_list) + count * sizeof(char *);
-  for (const pdrt_variable *variable = table->first; variable; variable = variable->next) {
+  for (const pdrt_scope_variable *variable = table->first; variable; variable = variable->next) {
     bytes += variable->name_length + 1;
   }
   pdrt_name_list *list = pdrt_host_allocate(bytes);
@@ -120,7 +121,7 @@ static pdrt_name_list *copy_names(const pdrt_table *table) {
   const char **names = (const char **)(list + 1);
   char *text = (char *)(names + count);
   list->names = names;
-  for (const pdrt_variable *variable = table->first; variable; variable = variable->next) {
+  for (const pdrt_scope_variable *variable = table->first; variable; variable = variable->next) {
     names[list->count++] = text;
     text = stpcpy(text, variable->name) + 1;
   }

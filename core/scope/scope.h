@@ -55,7 +55,7 @@ pdrt_status pdrt_scope_check_alive(const pdrt_scope *scope);
 
 /* Looks in the scope and, unless `is_local`, in its ancestors. On success `*scope` is the owner,
  * whose mutex the caller then unlocks. Otherwise it gives NULL, and nothing is locked. */
-pdrt_variable *pdrt_scope_lock_variable(pdrt_scope **scope, const char *name, bool is_local);
+pdrt_scope_variable *pdrt_scope_lock_variable(pdrt_scope **scope, const char *name, bool is_local);
 
 /* Fails if any of the names is NULL. */
 pdrt_status pdrt_scope_check_names(const char *const *names, size_t count);
@@ -65,6 +65,6 @@ pdrt_status pdrt_scope_fail_missing(const char *name, bool is_local);
 
 /* Finds a local variable, or adds it. The scope's mutex is held. */
 pdrt_status pdrt_scope_find_or_add(pdrt_scope *scope, const char *name,
-                                   pdrt_variable **out_variable);
+                                   pdrt_scope_variable **out_variable);
 
 #endif

@@ -7,7 +7,7 @@
 
 typedef struct pdrt_table_slot {
   uint64_t hash;
-  pdrt_variable *variable; /* NULL in a free slot */
+  pdrt_scope_variable *variable; /* NULL in a free slot */
 } slot;
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
@@ -51,7 +51,7 @@ static size_t probe(const pdrt_table *table, const pdrt_key *key) {
   return index;
 }
 
-pdrt_variable *pdrt_table_find(const pdrt_table *table, const pdrt_key *key) {
+pdrt_scope_variable *pdrt_table_find(const pdrt_table *table, const pdrt_key *key) {
   return table->count ? table->slots[probe(table, key)].variable : NULL;
 }
 
@@ -75,10 +75,11 @@ static pdrt_status make_room(pdrt_table *table) {
   return PDRT_OK;
 }
 
-pdrt_status pdrt_table_add(pdrt_table *table, const pdrt_key *key, pdrt_variable **out_variable) {
+pdrt_status pdrt_table_add(pdrt_table *table, const pdrt_key *key,
+                           pdrt_scope_variable **out_variable) {
   if (!key->length) return pdrt_fail(PDRT_INVALID_ARGUMENT, "a variable's name cannot be empty");
   PDRT_TRY(make_room(table));
-  pdrt_variable *variable = pdrt_host_allocate(sizeof *variable + key->length + 1);
+  pdrt_scope_variable *variable = pdrt_host_allocate(sizeof *variable + key->length + 1);
   if (!variable) return PDRT_OUT_OF_HOST_MEMORY;
   memcpy(variable->name, key->name, key->length);
   variable->name_length = key->length;
@@ -100,7 +101,7 @@ static void close_hole(pdrt_table *table, size_t hole) {
   table->slots[hole] = (slot){0};
 }
 
-pdrt_scope_value pdrt_table_remove(pdrt_table *table, pdrt_variable *variable) {
+pdrt_scope_value pdrt_table_remove(pdrt_table *table, pdrt_scope_variable *variable) {
   pdrt_key key = pdrt_key_of(variable->name);
   close_hole(table, probe(table, &key));
   DL_DELETE(table->first, variable);
@@ -112,7 +113,7 @@ pdrt_scope_value pdrt_table_remove(pdrt_table *table, pdrt_variable *variable) {
 
 void pdrt_table_destroy(pdrt_table table) {
   pdrt_host_free(table.slots);
-  pdrt_variable *variable, *next;
+  pdrt_scope_variable *variable, *next;
   DL_FOREACH_SAFE(table.first, variable, next) {
     pdrt_scope_value_release(variable->value);
     pdrt_host_free(variable);

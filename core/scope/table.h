@@ -6,16 +6,16 @@
 #include "scope/value.h"
 
 /* It holds its value. */
-typedef struct pdrt_variable {
-  struct pdrt_variable *prev, *next;
+typedef struct pdrt_scope_variable {
+  struct pdrt_scope_variable *prev, *next;
   pdrt_scope_value value;
   size_t name_length;
   char name[];
-} pdrt_variable;
+} pdrt_scope_variable;
 
 /* All zeros is an empty one. */
 typedef struct pdrt_table {
-  pdrt_variable *first;
+  pdrt_scope_variable *first;
   size_t count;
   struct pdrt_table_slot *slots;
   size_t slot_count; /* 0, or a power of two that is at least twice the count */
@@ -31,13 +31,14 @@ typedef struct pdrt_key {
 pdrt_key pdrt_key_of(const char *name);
 
 /* Gives NULL for a name that the table lacks. */
-pdrt_variable *pdrt_table_find(const pdrt_table *table, const pdrt_key *key);
+pdrt_scope_variable *pdrt_table_find(const pdrt_table *table, const pdrt_key *key);
 
 /* Adds an empty variable under a name that the table lacks. */
-pdrt_status pdrt_table_add(pdrt_table *table, const pdrt_key *key, pdrt_variable **out_variable);
+pdrt_status pdrt_table_add(pdrt_table *table, const pdrt_key *key,
+                           pdrt_scope_variable **out_variable);
 
 /* Frees the variable, and hands its value to the caller. */
-pdrt_scope_value pdrt_table_remove(pdrt_table *table, pdrt_variable *variable);
+pdrt_scope_value pdrt_table_remove(pdrt_table *table, pdrt_scope_variable *variable);
 
 /* Releases the values, which may run the host's destructors. */
 void pdrt_table_destroy(pdrt_table table);

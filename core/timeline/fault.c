@@ -1,6 +1,7 @@
 #include "timeline/fault.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/host_memory.h"
 #include "timeline/track.h"
@@ -87,52 +88,95 @@ pdrt_status pdrt_checks_add(pdrt_track *track, pdrt_check check, uint64_t **out_
   return PDRT_OK;
 }
 
+static bool overlap(pdrt_taint a, pdrt_taint b) {
+  return a.last && b.last && a.first <= b.last && b.first <= a.last;
+}
+
 static bool matches(const pdrt_track *track, const pdrt_fault *fault,
                     const pdrt_fault_filter *filter) {
   if (filter->context) return track->context == filter->context;
   if (filter->track) {
     return fault->is_disowned ? track->context == filter->track->context : track == filter->track;
   }
-  return fault->numbers.first <= filter->taint.last && filter->taint.first <= fault->numbers.last;
+  return overlap(fault->numbers, filter->taint);
 }
 
-/* Forgets the track's faults that match, and keeps the earliest so far in `first`. */
-static void take_from_track(pdrt_track *track, const pdrt_fault_filter *filter, pdrt_fault *first) {
+/* The result has the numbers of both, and the message of the earlier. */
+static void fold(pdrt_fault *folded, pdrt_fault fault) {
+  pdrt_taint numbers = pdrt_taint_join(folded->numbers, fault.numbers);
+  if (numbers.first != folded->numbers.first) *folded = fault;
+  folded->numbers = numbers;
+}
+
+static void take_from_track(pdrt_track *track, const pdrt_fault_filter *filter, pdrt_fault *taken) {
   pdrt_checks *checks = &track->checks;
   size_t kept = 0;
   for (size_t i = 0; i < checks->fault_count; i++) {
     pdrt_fault fault = checks->faults[i];
-    if (!matches(track, &fault, filter)) {
+    if (matches(track, &fault, filter)) {
+      fold(taken, fault);
+    } else {
       checks->faults[kept++] = fault;
-    } else if (!first->numbers.first || fault.numbers.first < first->numbers.first) {
-      *first = fault;
     }
   }
   track->timeline->faults.unreported -= checks->fault_count - kept;
   checks->fault_count = kept;
 }
 
-static bool take_matches(pdrt_timeline *timeline, pdrt_fault_filter filter, pdrt_fault *out_first) {
+/* Forgets the faults that match, and gives them folded. The timeline's mutex is held. */
+static pdrt_fault take_matches(pdrt_timeline *timeline, pdrt_fault_filter filter) {
   pdrt_faults *faults = &timeline->faults;
-  *out_first = (pdrt_fault){0};
-  pthread_mutex_lock(&timeline->mutex);
-  for (pdrt_track *track = timeline->tracks; track && faults->unreported; track = track->next) {
-    take_from_track(track, &filter, out_first);
+  pdrt_fault taken = {0};
+  if (overlap(faults->orphan.numbers, filter.taint)) {
+    taken = faults->orphan;
+    faults->orphan = (pdrt_fault){0};
+    faults->unreported--;
   }
-  settle_if_quiet(faults);
-  pthread_mutex_unlock(&timeline->mutex);
-  return out_first->numbers.first != 0;
+  for (pdrt_track *track = timeline->tracks; track && faults->unreported; track = track->next) {
+    take_from_track(track, &filter, &taken);
+  }
+  return taken;
+}
+
+pdrt_fault_text pdrt_fault_describe(const pdrt_fault *fault) {
+  pdrt_fault_text result;
+  snprintf(result.text, sizeof result.text,
+           "%s: the id at position %" PRIu64 " is outside [0, %" PRIu64 ")",
+           fault->subject.operation, fault->position, fault->subject.height);
+  return result;
 }
 
 pdrt_status pdrt_faults_report(pdrt_timeline *timeline, pdrt_fault_filter filter) {
   for (pdrt_track *track = timeline->tracks; track; track = track->next) {
     if (!filter.track || filter.track == track) pdrt_checks_harvest(track);
   }
-  pdrt_fault fault;
-  if (!take_matches(timeline, filter, &fault)) return PDRT_OK;
-  return pdrt_fail(PDRT_OUT_OF_RANGE,
-                   "%s: the id at position %" PRIu64 " is outside [0, %" PRIu64 ")",
-                   fault.subject.operation, fault.position, fault.subject.height);
+  pthread_mutex_lock(&timeline->mutex);
+  pdrt_fault fault = take_matches(timeline, filter);
+  settle_if_quiet(&timeline->faults);
+  pthread_mutex_unlock(&timeline->mutex);
+  if (!fault.numbers.last) return PDRT_OK;
+  return pdrt_fail(PDRT_OUT_OF_RANGE, "%s", pdrt_fault_describe(&fault).text);
+}
+
+pdrt_fault pdrt_faults_orphan(pdrt_timeline *timeline, const pdrt_context *context) {
+  pdrt_faults *faults = &timeline->faults;
+  pthread_mutex_lock(&timeline->mutex);
+  pdrt_fault fault = take_matches(timeline, (pdrt_fault_filter){.context = context});
+  if (fault.numbers.last) {
+    faults->unreported += !faults->orphan.numbers.last;
+    fold(&faults->orphan, fault);
+  }
+  pthread_mutex_unlock(&timeline->mutex);
+  return fault;
+}
+
+void pdrt_faults_drop_orphan(pdrt_timeline *timeline) {
+  pthread_mutex_lock(&timeline->mutex);
+  const pdrt_track *open = timeline->tracks;
+  while (open && !open->context) open = open->next;
+  if (!open) take_matches(timeline, (pdrt_fault_filter){.taint = timeline->faults.orphan.numbers});
+  settle_if_quiet(&timeline->faults);
+  pthread_mutex_unlock(&timeline->mutex);
 }
 
 void pdrt_checks_disown(pdrt_checks *checks) {
@@ -143,8 +187,6 @@ void pdrt_checks_close(pdrt_track *track) {
   const pdrt_context *context = track->context;
   pdrt_checks *checks = &track->checks;
   if (!checks->entries) return;
-  pdrt_fault forgotten;
-  take_matches(track->timeline, (pdrt_fault_filter){.context = context}, &forgotten);
   context->table.free(context->handle, PDRT_MEMORY_PINNED, checks->words,
                       RING_SIZE * sizeof(uint64_t));
   pdrt_host_free(checks->entries);

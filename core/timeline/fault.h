@@ -53,7 +53,10 @@ typedef struct pdrt_faults {
   uint64_t last_number;
   uint64_t settled;  /* checks up to this one have passed or been reported */
   size_t unread;     /* checks whose outcome has not been read */
-  size_t unreported; /* faults, on all tracks */
+  size_t unreported; /* faults, on all tracks and below */
+  /* Those of closed devices, folded into one, for what was copied to a device that is still open.
+   * Its numbers are 0 if there is none. */
+  pdrt_fault orphan;
 } pdrt_faults;
 
 static inline pdrt_taint pdrt_taint_join(pdrt_taint a, pdrt_taint b) {
@@ -78,7 +81,7 @@ pdrt_status pdrt_checks_add(struct pdrt_track *track, pdrt_check check, uint64_t
 /* Reads the outcome of the checks whose work has finished. */
 void pdrt_checks_harvest(struct pdrt_track *track);
 
-/* Frees the ring of a retired track, and forgets the faults of its context. */
+/* Frees the ring of a retired track. */
 void pdrt_checks_close(struct pdrt_track *track);
 
 /* Exactly one field is set. */
@@ -90,6 +93,19 @@ typedef struct pdrt_fault_filter {
 
 /* Fails with the earliest fault that matches, and forgets all that do. */
 pdrt_status pdrt_faults_report(struct pdrt_timeline *timeline, pdrt_fault_filter filter);
+
+/* Leaves the faults of a context whose tracks have retired to reads on other contexts. Gives the
+ * earliest, or zeros. */
+pdrt_fault pdrt_faults_orphan(struct pdrt_timeline *timeline, const pdrt_context *context);
+
+/* Forgets those, if no context is left to read anything. */
+void pdrt_faults_drop_orphan(struct pdrt_timeline *timeline);
+
+typedef struct pdrt_fault_text {
+  char text[128];
+} pdrt_fault_text;
+
+pdrt_fault_text pdrt_fault_describe(const pdrt_fault *fault);
 
 /* Leaves the faults of a track's last stream to any wait on its device. The timeline's mutex is
  * held. */

@@ -149,11 +149,12 @@ static void destroy_marker(const pdrt_context *context, pdrt_marker *marker) {
   *marker = (pdrt_marker){0};
 }
 
-void pdrt_timeline_close_context(pdrt_timeline *timeline, const pdrt_context *context) {
+pdrt_fault pdrt_timeline_close_context(pdrt_timeline *timeline, const pdrt_context *context) {
   for (pdrt_track *track = timeline->tracks; track; track = track->next) {
     if (track->context != context) continue;
     if (change_state(track, PDRT_TRACK_DRAINING, PDRT_TRACK_RETIRING)) retire(track);
   }
+  pdrt_fault unreported = pdrt_faults_orphan(timeline, context);
   for (pdrt_track *track = timeline->tracks; track; track = track->next) {
     if (track->context != context) continue;
     if (!pdrt_completion_is_caller(timeline)) (void)pdrt_completion_flush(track);
@@ -166,4 +167,6 @@ void pdrt_timeline_close_context(pdrt_timeline *timeline, const pdrt_context *co
     track->context = NULL;
     pthread_mutex_unlock(&timeline->mutex);
   }
+  pdrt_faults_drop_orphan(timeline);
+  return unreported;
 }

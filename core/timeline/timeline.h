@@ -50,7 +50,8 @@ void pdrt_timeline_close_track(struct pdrt_track *track, bool wait);
 pdrt_status pdrt_timeline_wait_context(pdrt_timeline *timeline, const pdrt_context *context);
 
 /* Finishes the work of a context whose tracks have all been closed, and releases what the timeline
- * has made from it. Records that mention those tracks stay valid, and show finished work. */
-void pdrt_timeline_close_context(pdrt_timeline *timeline, const pdrt_context *context);
+ * has made from it. Records that mention those tracks stay valid, and show finished work. Gives the
+ * earliest fault that has not been reported, or zeros. */
+pdrt_fault pdrt_timeline_close_context(pdrt_timeline *timeline, const pdrt_context *context);
 
 #endif

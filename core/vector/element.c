@@ -75,6 +75,11 @@ pdrt_status pdrt_element_admit(pdrt_type type, pdrt_scalar *value) {
   return PDRT_OK;
 }
 
+pdrt_status pdrt_element_admit_sequence(pdrt_type type) {
+  if (type != PDRT_BOOL) return PDRT_OK;
+  return pdrt_fail(PDRT_TYPE_MISMATCH, "a bool vector cannot hold a sequence");
+}
+
 static pdrt_span span_of_elements(const pdrt_vector *vector, size_t start, size_t count) {
   size_t size = pdrt_type_size(vector->type);
   return pdrt_span_part(vector->span, start * size, count * size);

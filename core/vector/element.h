@@ -10,6 +10,9 @@ pdrt_scalar pdrt_element_decode(pdrt_type type, const void *address);
 /* Checks that elements of `type` take this kind of scalar. For bools, makes one of 0 or 1. */
 pdrt_status pdrt_element_admit(pdrt_type type, pdrt_scalar *value);
 
+/* Checks that they can count. */
+pdrt_status pdrt_element_admit_sequence(pdrt_type type);
+
 /* pdrt_vector_get, copying on `stream`, which is of the vector's device or NULL. */
 pdrt_status pdrt_element_read(pdrt_vector *vector, size_t index, pdrt_stream *stream,
                               pdrt_scalar *out_value);

@@ -36,9 +36,7 @@ pdrt_status pdrt_vector_zero(pdrt_vector *vector, pdrt_stream *stream) {
 
 pdrt_status pdrt_vector_sequence(pdrt_vector *vector, pdrt_stream *stream) {
   PDRT_REQUIRE(vector);
-  if (vector->type == PDRT_BOOL) {
-    return pdrt_fail(PDRT_TYPE_MISMATCH, "a bool vector cannot hold a sequence");
-  }
+  PDRT_TRY(pdrt_element_admit_sequence(vector->type));
   pdrt_argument arguments[] = {PDRT_VECTOR_ARGUMENT(vector)};
   return pdrt_call(&sequence_op, arguments, stream);
 }

@@ -40,7 +40,11 @@ static pdrt_status lower_gather(const pdrt_op *op, const pdrt_form *forms,
 
   pdrt_graph graph;
   pdrt_graph_start(&graph, forms);
-  pdrt_graph_store(&graph, TARGET, forms[SOURCE].type, pdrt_graph_gather(&graph, SOURCE, IDS));
+  if (pdrt_shape_entry_size(source)) {
+    pdrt_graph_store(&graph, TARGET, forms[SOURCE].type, pdrt_graph_gather(&graph, SOURCE, IDS));
+  } else {
+    pdrt_graph_require(&graph, pdrt_graph_checked_ids(&graph, IDS, lowering->id_limit));
+  }
   return pdrt_graph_lower(&graph, lowering);
 }
 

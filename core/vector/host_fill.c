@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "vector/call.h"
+#include "vector/element.h"
 
 /* Rounds or wraps the value, which is real only for a float type. */
 static void encode(pdrt_type type, pdrt_scalar value, void *address) {
@@ -36,14 +37,6 @@ static void encode(pdrt_type type, pdrt_scalar value, void *address) {
   }
 }
 
-static pdrt_status check_kind(pdrt_type from, pdrt_type type) {
-  if (from == PDRT_BOOL || pdrt_type_is_float(type) || (from == PDRT_I64 && type != PDRT_BOOL)) {
-    return PDRT_OK;
-  }
-  return pdrt_fail(PDRT_TYPE_MISMATCH, "cannot store %s in %s", pdrt_type_name(from),
-                   pdrt_type_name(type));
-}
-
 pdrt_status pdrt_host_vector_zero(pdrt_vector *vector) {
   PDRT_TRY(pdrt_buffer_wait(vector->span.buffer, PDRT_OVERWRITE));
   if (vector->span.bytes) memset(vector->span.address, 0, vector->span.bytes);
@@ -52,7 +45,7 @@ pdrt_status pdrt_host_vector_zero(pdrt_vector *vector) {
 
 pdrt_status pdrt_host_vector_sequence(pdrt_vector *vector) {
   pdrt_type type = vector->type;
-  PDRT_TRY(check_kind(PDRT_I64, type));
+  PDRT_TRY(pdrt_element_admit_sequence(type));
   PDRT_TRY(pdrt_buffer_wait(vector->span.buffer, PDRT_OVERWRITE));
   char *address = vector->span.address;
   pdrt_float_mode mode = pdrt_float_mode_enter();
@@ -66,7 +59,6 @@ pdrt_status pdrt_host_vector_sequence(pdrt_vector *vector) {
 pdrt_status pdrt_host_vector_set(pdrt_vector *vector, pdrt_scalar value) {
   pdrt_type type = vector->type;
   PDRT_TRY(pdrt_check_scalar(value, "value"));
-  PDRT_TRY(check_kind(value.type, type));
   if (value.type == PDRT_BOOL) value.integer = value.integer != 0;
   if ((type == PDRT_I32 && value.integer != (int32_t)value.integer) ||
       (type == PDRT_U8 && value.integer != (uint8_t)value.integer)) {

@@ -8,7 +8,7 @@
 pdrt_status pdrt_host_vector_zero(pdrt_vector *vector);
 pdrt_status pdrt_host_vector_sequence(pdrt_vector *vector);
 
-/* For a vector of one element. */
+/* For a vector of one element, and a value that has passed pdrt_element_admit. */
 pdrt_status pdrt_host_vector_set(pdrt_vector *vector, pdrt_scalar value);
 
 #endif

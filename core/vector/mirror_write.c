@@ -36,8 +36,7 @@ pdrt_status pdrt_mirror_set(pdrt_mirror *mirror, pdrt_side side, size_t index, p
   PDRT_TRY(pdrt_mirror_part(mirror, index, 1, &element));
   pdrt_vector target;
   PDRT_TRY(pdrt_mirror_open(&element, side, stream, &target));
-  PDRT_TRY(side == PDRT_SIDE_HOST ? pdrt_host_vector_set(&target, value)
-                                  : pdrt_vector_set(&target, 0, value));
+  PDRT_TRY(pdrt_vector_set(&target, 0, value));
   return pdrt_mirror_mark(&element, pdrt_state_at(side));
 }
 

@@ -103,6 +103,33 @@ static void an_entry_is_replaced_whole_and_not_rewritten(void **state) {
   assert_string_equal(scratch_read(as_a_reader_holds_it, NULL), "damaged");
 }
 
+static const char *old_file(const char *name, size_t bytes, time_t modified) {
+  const char *path = scratch_write(scratch_text("cache/%s", name), "");
+  assert_int_equal(truncate(path, (off_t)bytes), 0);
+  assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){{modified}, {modified}}, 0), 0);
+  return path;
+}
+
+static void the_entries_used_longest_ago_are_evicted_and_no_other_file(void **state) {
+  (void)state;
+  enum { LARGE = 3 << 20 };
+  const char *backend = rig_is_cuda() ? "cuda" : "hip";
+  rig_set("cache_mib", "4");
+  assert_int_equal(compilations_to_fill(1), 1);
+  const char *used = scratch_path(only_entry_in("cache"));
+  assert_int_equal(utimensat(AT_FDCWD, used, (struct timespec[]){{1}, {1}}, 0), 0);
+  const char *draft = old_file(scratch_text("%032d.%s.a1B2c3", 1, backend), 1, 1000);
+  const char *older = old_file(scratch_text("%032d.%s", 2, backend), LARGE, 2000);
+  const char *newer = old_file(scratch_text("%032d.%s", 3, backend), LARGE, 3000);
+  const char *foreign = old_file(scratch_text("notes.%s", backend), LARGE, 1000);
+
+  assert_int_equal(compilations_to_fill(1), 0);
+  assert_int_equal(compilations_to_fill(2), 1);
+  assert_true(access(draft, F_OK) != 0 && access(older, F_OK) != 0);
+  assert_true(access(newer, F_OK) == 0 && access(foreign, F_OK) == 0);
+  assert_int_equal(compilations_to_fill(1) + compilations_to_fill(2), 0);
+}
+
 static void an_unwritable_cache_is_fine(void **state) {
   (void)state;
   rig_set("PDRT_CACHE_DIR", scratch_text("%s/below", scratch_write("not a folder", "")));
@@ -123,14 +150,16 @@ static void the_default_folder_is_the_users_cache(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {rig_test(a_loaded_kernel_is_not_compiled_again),
-                                     rig_test(the_disk_serves_a_device_that_is_opened_later),
-                                     rig_test(another_source_or_architecture_is_another_entry),
-                                     rig_test(an_updated_compiler_is_another_entry),
-                                     rig_test(a_damaged_entry_is_compiled_again_and_replaced),
-                                     rig_test(an_entry_under_the_name_of_another_is_not_used),
-                                     rig_test(an_entry_is_replaced_whole_and_not_rewritten),
-                                     rig_test(an_unwritable_cache_is_fine),
-                                     rig_test(the_default_folder_is_the_users_cache)};
+  const struct CMUnitTest tests[] = {
+      rig_test(a_loaded_kernel_is_not_compiled_again),
+      rig_test(the_disk_serves_a_device_that_is_opened_later),
+      rig_test(another_source_or_architecture_is_another_entry),
+      rig_test(an_updated_compiler_is_another_entry),
+      rig_test(a_damaged_entry_is_compiled_again_and_replaced),
+      rig_test(an_entry_under_the_name_of_another_is_not_used),
+      rig_test(an_entry_is_replaced_whole_and_not_rewritten),
+      rig_test(the_entries_used_longest_ago_are_evicted_and_no_other_file),
+      rig_test(an_unwritable_cache_is_fine),
+      rig_test(the_default_folder_is_the_users_cache)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

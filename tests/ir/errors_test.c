@@ -86,6 +86,8 @@ static void type_and_shape_errors_point_at_their_column(void **state) {
       {"u /= 2", "such as u8(...)", PDRT_TYPE_MISMATCH, 1},
       {"x = 0; s = x", "'s' is a scalar", PDRT_TYPE_MISMATCH, 8},
       {"u = u + 256", "256 does not fit in u8", PDRT_OUT_OF_RANGE, 7},
+      {"x = 0; u = 1 + u + s", "-1 does not fit in u8", PDRT_OUT_OF_RANGE, 18},
+      {"x = 2 ** s", "negative power -1", PDRT_OUT_OF_RANGE, 7},
       {"x = 0; x = x + m", "[2] and [2,3] do not broadcast", PDRT_SHAPE_MISMATCH, 14},
       {"x = 0; x = m", "[2,3] does not fit 'x' of shape [2]", PDRT_SHAPE_MISMATCH, 8},
       {"x = 0; e = x", "[2] does not fit 'e' of shape [0,1]", PDRT_SHAPE_MISMATCH, 8},
@@ -102,10 +104,6 @@ static void type_and_shape_errors_point_at_their_column(void **state) {
   for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
     assert_blamed(run_with_any_of(mistakes[i].text, known, COUNT_OF(known)), &mistakes[i]);
   }
-  assert_fails(run_with_any_of("x = 0; u += s", known, COUNT_OF(known)), PDRT_OUT_OF_RANGE,
-               "-1 does not fit in u8");
-  assert_fails(run_with_any_of("x = 2 ** s", known, COUNT_OF(known)), PDRT_OUT_OF_RANGE,
-               "negative power -1");
   assert_holds(known[0].vector, 1, 2);
   assert_holds(known[1].vector, 3, 4);
 }
@@ -133,7 +131,7 @@ static void bad_bindings_change_nothing(void **state) {
   assert_fails(pdrt_evaluate("x = 0", NULL, 0, NULL), PDRT_INVALID_ARGUMENT, "a stream must name");
   assert_fails(
       pdrt_evaluate("x = 0; y = 0", BINDINGS(x, pdrt_bind("y", slice_of(whole, 2, 1))), NULL),
-      PDRT_INVALID_ARGUMENT, "outputs overlap");
+      PDRT_INVALID_ARGUMENT, "the outputs 'x' and 'y' overlap");
 
   pdrt_expr *expr;
   pdrt_vector *result = NULL;

@@ -252,11 +252,13 @@ static pdrt_type compared_in(pdrt_type working, tensor x) {
 tensor model_apply(model *self, operation which, const tensor *arguments) {
   tensor working = model_working_type(self, which, arguments);
   pdrt_type type = computed_in(working.type);
+  pdrt_type kept = self->default_float == PDRT_F64 ? working.type : type; /* `numpy_types` */
   size_t arity = spellings[which].arity;
   tensor adapted[3];
   pdrt_shape shape = {0};
   for (size_t i = 0; i < arity; i++) {
-    pdrt_type wanted = is_comparison(which) ? compared_in(working.type, arguments[i]) : type;
+    pdrt_type wanted = arguments[i].is_weak ? kept : type;
+    if (is_comparison(which)) wanted = compared_in(working.type, arguments[i]);
     adapted[i] = adapt(self, arguments[i], which == WHERE && i == 0 ? PDRT_BOOL : wanted);
     shape = broadcast(shape, arguments[i].shape);
   }
@@ -267,7 +269,7 @@ tensor model_apply(model *self, operation which, const tensor *arguments) {
     for (size_t i = 0; i < arity; i++) elements[i] = element_at(&adapted[i], &shape, at);
     result.values[at] = result_of(which, type, elements);
   }
-  return result;
+  return kept == type || is_comparison(which) ? result : model_cast(result, kept);
 }
 
 tensor model_assign(model *self, tensor x, pdrt_type type, pdrt_shape shape) {

@@ -113,6 +113,28 @@ static void functions_give_numpys_types(void **state) {
   }
 }
 
+static pdrt_vector *evaluated_as_numpy(const char *text, pdrt_binding binding) {
+  pdrt_expr_options options = {sizeof options, .numpy_types = true};
+  pdrt_expr *expr;
+  pdrt_vector *result;
+  assert_ok(pdrt_expr_compile(text, &options, &expr));
+  assert_ok(pdrt_expr_evaluate(expr, &binding, 1, NULL, &result));
+  pdrt_expr_release(expr);
+  return case_vector(result);
+}
+
+/* In f16, 2049 rounds to 2048, and 65536 to infinity. */
+static void halves_round_at_each_step_only_under_numpys_rules(void **state) {
+  (void)state;
+  pdrt_binding x = pdrt_bind("x", vector_of(PDRT_F16, 2048));
+  assert_holds(evaluated("x - 2049", &x, 1), -1);
+  assert_holds(evaluated_as_numpy("x - 2049", x), 0);
+  assert_holds(evaluated("x / 65536.0", &x, 1), 0x1p-5);
+  assert_holds(evaluated_as_numpy("x / 65536.0", x), 0);
+  assert_holds(evaluated("x + 1 - x", &x, 1), 1);
+  assert_holds(evaluated_as_numpy("x + 1 - x", x), 0);
+}
+
 static void bf16_promotes_like_f16_and_meets_it_in_f32(void **state) {
   (void)state;
   static const pdrt_type expected[] = {PDRT_BF16, PDRT_BF16, PDRT_F64, PDRT_F64,
@@ -139,6 +161,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       harness_test(pairs_promote_as_in_numpy),
       harness_test(functions_give_numpys_types),
+      harness_test(halves_round_at_each_step_only_under_numpys_rules),
       harness_test(bf16_promotes_like_f16_and_meets_it_in_f32),
       harness_test(any_f64_vector_or_cast_keeps_numpys_f64),
   };

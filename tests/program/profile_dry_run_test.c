@@ -39,6 +39,7 @@ static void the_scope_its_vectors_and_the_generator_stay_as_they_were(void **sta
     assert_int_equal(operation_count(), 2);
     assert_operation(1, "random", "noise", 1, 16);
     assert_operation(2, "expression", "w, y", 1, 80);
+    assert_int_equal(cost().initial_live, 3 * 16); /* x, w and a copy of w alone */
     assert_floats(found("w"), 10, 11, 12, 13);
     assert_int_equal(offset_of(program), 0);
     assert_int_equal(statistics().live, 32);

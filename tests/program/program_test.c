@@ -307,7 +307,13 @@ static void outputs_that_overlap_fail_before_any_work(void **state) {
   put_counting(scope, "a", pdrt_shape_1d(2), 0);
   assert_ok(pdrt_scope_set_vector(scope, "b", found("a")));
   assert_fails(pdrt_program_run(program, scope, NULL, 0, NULL), PDRT_INVALID_ARGUMENT,
-               "two outputs overlap");
+               "the outputs 'a' and 'b' overlap");
+  assert_fails(pdrt_program_measure(program, scope, NULL, 0,
+                                    &(pdrt_program_memory){sizeof(pdrt_program_memory)}),
+               PDRT_INVALID_ARGUMENT, "the outputs 'a' and 'b' overlap");
+  pdrt_binding both[] = {pdrt_bind("y", found("a")), pdrt_bind("z", found("b"))};
+  assert_fails(pdrt_evaluate("y = 1; z = 2", both, 2, NULL), PDRT_INVALID_ARGUMENT,
+               "the outputs 'y' and 'z' overlap");
   assert_floats(found("count"), 0);
 }
 

@@ -120,8 +120,63 @@ static void a_short_sequence_that_does_not_fit_fails_before_any_work(void **stat
   pdrt_program_release(body);
 }
 
+/* A run of `count += 1` and then the body, which takes the persistent vectors `a` and `b`. */
+static void assert_body_is_refused_first(const char *text, pdrt_status status, const char *words) {
+  pdrt_program *body;
+  assert_ok(pdrt_program_create(device, NULL, &body));
+  assert_ok(pdrt_program_input(body, "x", PDRT_F32, "length, 2"));
+  assert_ok(pdrt_program_persistent(body, "a b"));
+  assert_ok(pdrt_program_slice_rows(body, "head", "a", "0", "1"));
+  assert_ok(pdrt_program_expr(body, text, NULL));
+  start_program(PDRT_MODE_PLAN);
+  assert_ok(pdrt_program_persistent(program, "count x a b"));
+  assert_ok(pdrt_program_expr(program, "count += 1", NULL));
+  assert_ok(pdrt_program_for_each_sequence(program, body, NULL, "x", 0));
+  pdrt_program_release(body);
+  assert_fails(pdrt_program_run(program, scope, NULL, 0, NULL), status, words);
+  assert_floats(found("count"), 0);
+}
+
+static void a_bodys_outputs_and_scalars_fail_before_any_work(void **state) {
+  (void)state;
+  put_sequences((int64_t[]){0, 2, 3}, 2);
+  put_counting(scope, "count", pdrt_shape_1d(1), 0);
+  put_counting(scope, "a", pdrt_shape_1d(3), 0);
+  put_counting(scope, "b", pdrt_shape_1d(3), 0);
+  assert_body_is_refused_first("a = 1; head = 2", PDRT_INVALID_ARGUMENT, "'a' and 'head' overlap");
+  assert_body_is_refused_first("a = u8(b) + (length - 2)", PDRT_OUT_OF_RANGE, "sequence 1");
+  assert_ok(pdrt_scope_set_vector(scope, "b", found("a")));
+  assert_body_is_refused_first("a = 1; b = 2", PDRT_INVALID_ARGUMENT, "'a' and 'b' overlap");
+}
+
+/* Gives `x` new storage and no LoD, and puts other contents where its old storage would be. */
+static pdrt_status regrow_x(void *user, void *native_stream, const pdrt_host_operand *reads,
+                            const pdrt_host_operand *writes) {
+  (void)user, (void)native_stream, (void)reads, (void)writes;
+  PDRT_TRY(pdrt_vector_resize(found("x"), pdrt_shape_2d(1000, 2)));
+  put_counting(scope, "squatter", pdrt_shape_2d(3, 2), 100);
+  return PDRT_OK;
+}
+
+static void a_run_keeps_the_storage_and_sequences_that_it_started_with(void **state) {
+  (void)state;
+  for (size_t i = 0; i < COUNT_OF(all_modes); i++) {
+    start_program(all_modes[i]);
+    put_sequences((int64_t[]){0, 2, 3}, 2);
+    assert_ok(pdrt_program_input(program, "x", PDRT_F32, "rows, 2"));
+    assert_ok(pdrt_program_host(program, regrow_x, NULL, NULL, NULL));
+    assert_ok(pdrt_program_pool(program, "sums", "x", "x", 0, PDRT_POOL_SUM));
+    assert_ok(pdrt_program_fetch(program, "sums"));
+    run();
+    assert_floats(found("sums"), 4, 6, 5, 6);
+    assert_int_equal(pdrt_vector_size(found("x")), 2000);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      program_test(a_bodys_outputs_and_scalars_fail_before_any_work),
+      program_test(a_run_keeps_the_storage_and_sequences_that_it_started_with),
       program_test(a_transposed_view_is_read_and_written),
       program_test(a_body_and_a_pooling_see_each_sequence_alone),
       program_test(sequences_that_do_not_fit_fail_before_any_work),

@@ -55,7 +55,7 @@ def make_strided(generator, dtype, shape):
 
 def make_operand(generator, shape):
     """An array that broadcasts to the shape, or now and then a NumPy scalar."""
-    dtype = generator.choice([each for each in TYPES if each != np.float16])
+    dtype = generator.choice(TYPES)
     if generator.random() < 0.1:
         return make_values(generator, dtype, ())[()]
     kept = shape[generator.integers(len(shape) + 1) :] if generator.random() < 0.3 else shape
@@ -65,15 +65,13 @@ def make_operand(generator, shape):
 
 
 def make_text(chooser, values, depth):
-    """Has no f16 part, since pdrt does not round those between operations."""
     while depth:
         form = chooser.choice(EXACT_FORMS)
         parts = [make_text(chooser, values, chooser.randrange(depth)) for _ in range(3)]
         if form.count("{}") > 1 and chooser.random() < 0.3:
             parts[chooser.randrange(2)] = chooser.choice(["2", "0", "1.5", "integer", "real"])
         text = form.format(*parts)
-        result = by_numpy(text, values)
-        if result is not None and result.dtype != np.float16:
+        if by_numpy(text, values) is not None:
             return text
     return chooser.choice("abc")
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "lazy/control.h"
+#include "support/log_record.h"
 #include "timeline/fixture.h"
 
 static const lazy_control *lazy;
@@ -152,6 +153,43 @@ static void work_that_a_device_error_dropped_never_passes_for_done(void **state)
   device = NULL;
 }
 
+/* Closes a device after a bad gather there, whose result `copy` receives unless it is NULL. */
+static void gather_badly_and_close(pdrt_runtime *runtime, pdrt_vector *copy) {
+  pdrt_device *other;
+  assert_ok(pdrt_device_open(runtime, "lazy:1", &other));
+  pdrt_vector *ids = filled_on(other, SIZE, NULL);
+  pdrt_vector *target = filled_on(other, 1, NULL);
+  assert_ok(pdrt_vector_gather(target, ids, ids, NULL));
+  if (copy) assert_ok(pdrt_vector_copy(copy, target, NULL));
+  pdrt_vector_release(ids);
+  pdrt_vector_release(target);
+  pdrt_device_release(other);
+}
+
+static void a_bad_id_outlives_its_device_in_what_was_copied(void **state) {
+  (void)state;
+  pdrt_vector *copy = filled(1, NULL);
+  gather_badly_and_close(pdrt_device_runtime(device), copy);
+  assert_ok(pdrt_device_wait(device));
+  assert_holds(filled(2, NULL), 2);
+  pdrt_scalar value;
+  assert_fails(pdrt_vector_get(copy, 0, &value), PDRT_OUT_OF_RANGE, "position 0");
+  assert_holds(copy, 0);
+}
+
+static void closing_a_device_logs_a_bad_id_that_no_call_reported(void **state) {
+  (void)state;
+  log_record log = {""};
+  pdrt_runtime_options options = {sizeof options, .log = log_record_append, .log_user = &log};
+  pdrt_runtime *runtime;
+  assert_ok(pdrt_runtime_create(&options, &runtime));
+  gather_badly_and_close(runtime, NULL);
+  pdrt_runtime_release(runtime);
+  assert_string_equal(log.text,
+                      "warning: lazy:1 closed with an error that no call reported: gather: the id "
+                      "at position 0 is outside [0, 257)\n");
+}
+
 static void a_reopened_device_inherits_no_error(void **state) {
   (void)state;
   pdrt_runtime *runtime = pdrt_device_runtime(device);
@@ -263,6 +301,8 @@ int main(void) {
       lazy_test(a_wait_that_cannot_be_queued_still_keeps_the_order),
       lazy_test(a_device_error_reaches_each_callback_once_and_each_waiter),
       lazy_test(work_that_a_device_error_dropped_never_passes_for_done),
+      lazy_test(a_bad_id_outlives_its_device_in_what_was_copied),
+      lazy_test(closing_a_device_logs_a_bad_id_that_no_call_reported),
       lazy_test(a_reopened_device_inherits_no_error),
       lazy_test(many_bad_ids_on_one_stream_hide_none_on_another),
       lazy_test(kernels_outlast_the_work_that_uses_them),

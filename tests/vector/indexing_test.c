@@ -255,6 +255,16 @@ static void first_bad_id_is_named_whatever_the_rows_and_threads(void **state) {
   for_each_processor(check_fault_positions);
 }
 
+static void ids_are_checked_for_rows_of_no_width(void **state) {
+  (void)state;
+  pdrt_vector *source = new_vector(PDRT_F32, pdrt_shape_2d(3, 0), NULL);
+  pdrt_vector *target = new_vector(PDRT_F32, pdrt_shape_2d(2, 0), NULL);
+  assert_ok(pdrt_vector_gather(target, source, vector_of(PDRT_I32, 2, 0), NULL));
+  assert_ok(pdrt_device_wait(harness_device));
+  assert_ok(pdrt_vector_gather(target, source, vector_of(PDRT_I32, 2, 3), NULL));
+  assert_fails(pdrt_device_wait(harness_device), PDRT_OUT_OF_RANGE, "position 1 is outside [0, 3)");
+}
+
 static void every_id_is_bad_for_an_empty_table(void **state) {
   (void)state;
   pdrt_vector *empty;
@@ -289,6 +299,7 @@ int main(void) {
       harness_test(bad_id_follows_the_data_and_nothing_else),
       harness_test(bad_id_survives_a_write_with_gaps),
       harness_test(first_bad_id_is_named_whatever_the_rows_and_threads),
+      harness_test(ids_are_checked_for_rows_of_no_width),
       harness_test(every_id_is_bad_for_an_empty_table),
       harness_test(one_hot_checks_ids_against_the_range),
   };

@@ -156,6 +156,21 @@ static void resizing_keeps_the_contents_while_they_fit(void **state) {
   pdrt_mirror_release(mirror);
 }
 
+static void both_sides_take_the_same_scalars(void **state) {
+  (void)state;
+  for (size_t i = 0; i < COUNT_OF(sides); i++) {
+    pdrt_mirror *flags;
+    pdrt_scalar value;
+    assert_ok(pdrt_mirror_create(device, PDRT_BOOL, pdrt_shape_1d(1), &flags));
+    assert_ok(pdrt_mirror_set(flags, sides[i], 0, pdrt_integer(1)));
+    assert_fails(pdrt_mirror_set(flags, sides[i], 0, pdrt_integer(2)), PDRT_OUT_OF_RANGE, "bool");
+    assert_fails(pdrt_mirror_sequence(flags, sides[i], NULL), PDRT_TYPE_MISMATCH, "a sequence");
+    assert_ok(pdrt_mirror_get(flags, 0, &value));
+    assert_int_equal(value.integer, 1);
+    pdrt_mirror_release(flags);
+  }
+}
+
 static void copying_in_resizes_to_fit(void **state) {
   (void)state;
   pdrt_vector *vector = vector_of(PDRT_I32, pdrt_shape_2d(2, 2), (int32_t[]){4, 3, 2, 1});
@@ -310,6 +325,7 @@ int main(void) {
       value_test(wrapped_memory_is_the_host_side),
       value_test(rewriting_the_host_waits_for_a_queued_upload),
       value_test(resizing_keeps_the_contents_while_they_fit),
+      value_test(both_sides_take_the_same_scalars),
       value_test(copying_in_resizes_to_fit),
       value_test(bad_requests_change_nothing),
       value_test(random_views_agree_with_a_plain_array),
