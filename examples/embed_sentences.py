@@ -11,6 +11,7 @@ import json
 from collections.abc import Sequence
 from itertools import accumulate, chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pdrt
@@ -23,6 +24,14 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_TOKENS = 256  # the model's own setting; longer sentences are cut
 
 NORMALISE = "c = s - row_mean(s); y = c * rsqrt(row_mean(c**2) + {epsilon}) * scale + shift"
+
+
+def load_tokenizer(path: str, max_tokens: int) -> Any:
+    """Cuts and never pads. Versions 0 and 1 of tokenizers share the JSON, but not the setters."""
+    cut = {"max_length": max_tokens, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
+    settings = json.loads(Path(path).read_bytes()) | {"padding": None, "truncation": cut}
+    tokenizer = Tokenizer.from_str(json.dumps(settings))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
 def record_attention(device: pdrt.Device, heads: int, width: int) -> pdrt.Program:
@@ -48,9 +57,8 @@ class Encoder:
             return str(Path(model, name)) if Path(model).is_dir() else hf_hub_download(model, name)
 
         self.config = json.loads(Path(path("config.json")).read_bytes())
-        self.tokenizer = Tokenizer.from_file(path("tokenizer.json"))
-        self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(min(MAX_TOKENS, self.config["max_position_embeddings"]))
+        max_tokens = min(MAX_TOKENS, self.config["max_position_embeddings"])
+        self.tokenizer = load_tokenizer(path("tokenizer.json"), max_tokens)
         self.device = device or pdrt.Device()
         self.scope = pdrt.Scope()
         self.program = pdrt.Program(self.device)
