@@ -1,15 +1,23 @@
 # Short names for the CMake presets. ARGS goes to pdrt-train in `make run`.
-.PHONY: build deps run test packages test-package test-python sanitize lint format bench clean
+.PHONY: build deps run test packages test-package test-python test-aarch64 sanitize \
+        sanitize-threads abi abi-baseline coverage lint format bench clean
 
 JOBS ?= $(shell nproc)
 WERROR ?= $(if $(CI),ON,OFF)
 CONFIGURE = cmake -DPDRT_WERROR=$(WERROR) --preset
 WITH_PYTHON = -DPDRT_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/build/$(1)-env/bin/python"
 C_FILES = $(shell git ls-files '*.c' '*.h' '*.inc' '*.cc' '*.cu')
+ABI = tests/abi/baseline.txt \
+      $(addprefix build/release/lib/,libpdrt.so libpdrt_mpi.so pdrt/libpdrt_cpu.so)
+
+# $(call compile,PRESET,CONFIGURE_OPTIONS,TARGETS)
+define compile
+$(CONFIGURE) $(1) $(2)
+cmake --build --preset $(1) -j $(JOBS) $(addprefix --target ,$(3))
+endef
 
 build:
-	$(CONFIGURE) release -DPDRT_BUILD_TESTS=OFF -DPDRT_BUILD_BENCHMARKS=OFF -DPDRT_BUILD_PYTHON=OFF
-	cmake --build --preset release -j $(JOBS)
+	$(call compile,release,-DPDRT_BUILD_TESTS=OFF -DPDRT_BUILD_BENCHMARKS=OFF -DPDRT_BUILD_PYTHON=OFF)
 
 deps:
 	@scripts/packages all
@@ -21,14 +29,12 @@ run:
 
 test:
 	@scripts/packages test
-	$(CONFIGURE) release -DPDRT_BUILD_TESTS=ON
-	cmake --build --preset release -j $(JOBS)
+	$(call compile,release,-DPDRT_BUILD_TESTS=ON)
 	ctest --preset release -j $(JOBS)
 
 packages:
 	@scripts/packages package
-	$(CONFIGURE) release
-	cmake --build --preset release -j $(JOBS)
+	$(call compile,release)
 	rm -rf build/release/packages
 	cpack --config build/release/CPackConfig.cmake
 
@@ -41,9 +47,45 @@ test-python:
 
 sanitize:
 	@scripts/packages test
-	$(CONFIGURE) sanitize
-	cmake --build --preset sanitize -j $(JOBS)
+	$(call compile,sanitize)
 	ctest --preset sanitize -j $(JOBS)
+
+sanitize-threads:
+	@scripts/packages clang
+	$(call compile,sanitize-threads)
+	ctest --preset sanitize-threads -j $(JOBS)
+
+test-aarch64:
+	@scripts/packages aarch64
+	@$(MAKE) --no-print-directory build/aarch64-sysroot/ready
+	$(call compile,release,,pdrt-train pdrt_cpu)
+	$(call compile,aarch64)
+	tests/aarch64/run build/aarch64 build/aarch64-sysroot build/release
+
+build/aarch64-sysroot/ready: scripts/aarch64-sysroot
+	$< $(@D)
+	touch $@
+
+abi:
+	@scripts/packages abi
+	$(call compile,release,,pdrt_mpi pdrt_cpu)
+	python3 scripts/abi.py check $(ABI)
+	python3 tests/abi/verdicts_test.py
+
+abi-baseline:
+	@scripts/packages abi
+	$(call compile,release,,pdrt_mpi pdrt_cpu)
+	python3 scripts/abi.py renew $(ABI)
+
+coverage:
+	@scripts/packages coverage
+	$(call compile,coverage)
+	find build/coverage -name '*.gcda' -delete
+	ctest --preset coverage -j $(JOBS)
+	mkdir -p build/coverage/report
+	gcovr -j $(JOBS) --filter core/ --filter backends/ --print-summary \
+	  --txt build/coverage/report/lines.txt --html-details build/coverage/report/index.html \
+	  build/coverage/core build/coverage/backends
 
 # A Python environment under build/, from a list of requirements.
 build/%-env/ready: %/requirements.txt
@@ -59,8 +101,7 @@ lint:
 	build/scripts-env/bin/ruff check
 	build/scripts-env/bin/ruff format --check
 	build/scripts-env/bin/mypy
-	$(CONFIGURE) release -DPDRT_BUILD_TESTS=ON -DPDRT_BUILD_BENCHMARKS=ON $(call WITH_PYTHON,scripts)
-	cmake --build --preset release -j $(JOBS)
+	$(call compile,release,-DPDRT_BUILD_TESTS=ON -DPDRT_BUILD_BENCHMARKS=ON $(call WITH_PYTHON,scripts))
 	python3 scripts/tidy.py build/release $(JOBS)
 
 format:
@@ -71,8 +112,7 @@ format:
 bench:
 	@scripts/packages bench
 	@$(MAKE) --no-print-directory build/bench-env/ready
-	$(CONFIGURE) release -DPDRT_BUILD_BENCHMARKS=ON $(call WITH_PYTHON,bench)
-	cmake --build --preset release -j $(JOBS)
+	$(call compile,release,-DPDRT_BUILD_BENCHMARKS=ON $(call WITH_PYTHON,bench))
 	build/bench-env/bin/python bench/train.py
 	build/bench-env/bin/python bench/vectors.py --json build/vectors.json --chart build/vectors.svg
 	build/release/bench/overhead

@@ -36,7 +36,7 @@ function(pdrt_add_test name)
 endfunction()
 
 # The folders that declare test backends come first.
-foreach(folder support lazy standin base plan ir plugin timeline memory vector scope program
+foreach(folder support lazy standin sanitizers base plan ir plugin timeline memory vector scope program
                host math cpu gpu tools train mpi docs)
   add_subdirectory(${folder})
 endforeach()

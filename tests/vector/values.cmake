@@ -20,4 +20,5 @@ pdrt_add_test(embedding SOURCES embedding_test.c ${embedding}/batch.c ${embeddin
 target_include_directories(test_embedding PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 add_test(NAME embedding_example COMMAND pdrt-embedding)
 set_tests_properties(embedding_example PROPERTIES ENVIRONMENT PDRT_BACKEND=cpu
-  PASS_REGULAR_EXPRESSION "step +1: loss 2\\.079.*step 400: loss 0\\.")
+  PASS_REGULAR_EXPRESSION "step +1: loss 2\\.079.*step 400: loss 0\\."
+  FAIL_REGULAR_EXPRESSION Sanitizer)
