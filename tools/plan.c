@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "command.h"
 #include "csv_reader.h"
 #include "output_file.h"
@@ -22,12 +22,6 @@ typedef struct search_watch {
   uint64_t steps_to_fit; /* spent before any plan was within the capacity */
   const char *stopped_by;
 } search_watch;
-
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 static void note_interrupt(int signal_number) {
   (void)signal_number;
@@ -55,7 +49,7 @@ static void show_progress(search_watch *watch, const pdrt_packing_result *so_far
 static bool keep_searching(void *user, const pdrt_packing_result *so_far) {
   search_watch *watch = user;
   const plan_arguments *arguments = watch->arguments;
-  double elapsed = now() - watch->start;
+  double elapsed = seconds_now() - watch->start;
   show_progress(watch, so_far, elapsed);
   if (so_far->outcome == PDRT_PACKING_NONE_FOUND) watch->steps_to_fit = so_far->steps;
   if (interrupted) {
@@ -85,7 +79,8 @@ static const char *cause_of_stop(const search_watch *watch, pdrt_packing_outcome
 
 static pdrt_status search(const plan_arguments *arguments, uint64_t *offsets, plan_report *report) {
   const plan_table *table = report->table;
-  search_watch watch = {arguments, now(), .next_line = 1, .on_terminal = isatty(STDERR_FILENO)};
+  search_watch watch = {arguments, seconds_now(), .next_line = 1,
+                        .on_terminal = isatty(STDERR_FILENO)};
   pdrt_packing_options options = {.struct_size = sizeof options,
                                   .capacity = arguments->capacity,
                                   .minimize = arguments->minimize,
@@ -95,7 +90,7 @@ static pdrt_status search(const plan_arguments *arguments, uint64_t *offsets, pl
   catch_interrupts();
   pdrt_status status =
       pdrt_packing_solve(table->buffers, table->count, &options, offsets, &report->result);
-  report->seconds = now() - watch.start;
+  report->seconds = seconds_now() - watch.start;
   report->stopped_by = cause_of_stop(&watch, report->result.outcome);
   if (watch.line_shown && watch.on_terminal) fputs("\r\033[K", stderr);
   if (status != PDRT_OK || !arguments->validate || !plan_report_fits(report)) return status;

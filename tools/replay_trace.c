@@ -1,7 +1,8 @@
 #include "replay_trace.h"
 
 #include <stdlib.h>
-#include <time.h>
+
+#include "clock.h"
 
 static int compare_events(const void *left, const void *right) {
   const replay_event *a = left, *b = right;
@@ -91,7 +92,5 @@ pdrt_status replay_trace_pass(const replay_trace *trace, pdrt_device *device) {
 }
 
 double replay_nanoseconds(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return 1e9 * (double)time.tv_sec + (double)time.tv_nsec;
+  return 1e9 * seconds_now();
 }

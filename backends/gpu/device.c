@@ -15,7 +15,9 @@ static void note_fork(void) {
   if (driver.starting || driver.started) driver.forked = true;
 }
 
-bool gpu_is_forked(void) {
+/* True in a child of a process that had started the driver. No vendor call is made there, and no
+ * lock is taken. */
+static bool is_forked_child(void) {
   return atomic_load_explicit(&driver.forked, memory_order_relaxed);
 }
 
@@ -41,7 +43,7 @@ static pdrt_status start_driver(const pdrt_backend_host *host) {
 
 pdrt_status gpu_device_count(const pdrt_backend_host *host, uint32_t *out_count) {
   bool has_no_devices = driver.started && driver.device_count == 0;
-  if (gpu_is_forked() && !has_no_devices) return fail_forked(host);
+  if (is_forked_child() && !has_no_devices) return fail_forked(host);
   if (!driver.started) {
     pthread_mutex_lock(&driver.lock);
     pdrt_status status = start_driver(host);
@@ -94,7 +96,7 @@ pdrt_status gpu_device_open(const pdrt_backend_host *host, uint32_t index,
 
 void gpu_device_close(pdrt_backend_device *device) {
   gpu_variants_release(device, &device->products);
-  if (!gpu_is_forked()) {
+  if (!is_forked_child()) {
     vendor_context_release(&device->context);
     pthread_mutex_destroy(&device->lock);
   }
@@ -110,7 +112,7 @@ vendor_result gpu_note_fault(pdrt_backend_device *device, vendor_result result) 
 }
 
 pdrt_status gpu_check_usable(pdrt_backend_device *device) {
-  if (gpu_is_forked()) return fail_forked(device->host);
+  if (is_forked_child()) return fail_forked(device->host);
   vendor_result fault = device->fault;
   if (!fault) return PDRT_OK;
   return device->host->fail(PDRT_DEVICE_ERROR, "%s has failed with %s, and cannot be used again",
@@ -131,7 +133,7 @@ pdrt_status gpu_leave(pdrt_backend_device *device, const vendor_binding *binding
 }
 
 bool gpu_enter_to_release(pdrt_backend_device *device, vendor_binding *out_binding) {
-  return !gpu_is_forked() && vendor_bind(&device->context, out_binding) == 0;
+  return !is_forked_child() && vendor_bind(&device->context, out_binding) == 0;
 }
 
 void gpu_leave_released(pdrt_backend_device *device, const vendor_binding *binding,

@@ -28,10 +28,6 @@ pdrt_status gpu_device_open(const pdrt_backend_host *host, uint32_t index,
                             pdrt_backend_device **out_device);
 void gpu_device_close(pdrt_backend_device *device);
 
-/* True in a child of a process that had started the driver. No vendor call is made there, and no
- * lock is taken. */
-bool gpu_is_forked(void);
-
 /* Fails after a fork or a fault. */
 pdrt_status gpu_check_usable(pdrt_backend_device *device);
 

@@ -8,10 +8,6 @@
 static pdrt_host_allocator custom;
 static atomic_bool has_allocated;
 
-const char *pdrt_version(void) {
-  return PDRT_VERSION_TEXT;
-}
-
 pdrt_status pdrt_host_set_allocator(const pdrt_host_allocator *allocator) {
   PDRT_REQUIRE(allocator);
   pdrt_host_allocator given;

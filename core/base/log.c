@@ -26,7 +26,7 @@ pdrt_log pdrt_log_make(pdrt_log_level level, pdrt_log_sink sink, void *user) {
 
 void pdrt_log_write_list(const pdrt_log *log, pdrt_log_level level, const char *format,
                          va_list arguments) {
-  if (!pdrt_log_wants(log, level)) return;
+  if (level <= PDRT_LOG_OFF || level > log->level) return;
   char message[PDRT_ERROR_CAPACITY];
   pdrt_text text = pdrt_text_start(message, sizeof message);
   pdrt_text_print_list(&text, format, arguments);

@@ -16,10 +16,6 @@ typedef struct pdrt_log {
  * the log is off. A NULL sink means standard error. */
 pdrt_log pdrt_log_make(pdrt_log_level level, pdrt_log_sink sink, void *user);
 
-static inline bool pdrt_log_wants(const pdrt_log *log, pdrt_log_level level) {
-  return level > PDRT_LOG_OFF && level <= log->level;
-}
-
 /* A message is cut at PDRT_ERROR_CAPACITY bytes. */
 void pdrt_log_write(const pdrt_log *log, pdrt_log_level level, const char *format, ...)
     PDRT_PRINTF(3, 4);

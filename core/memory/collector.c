@@ -2,11 +2,11 @@
  * batch's job, a wait, or an allocation that needs the room. So nobody depends on the completion
  * thread, and a slow release function holds up only its own object. */
 #include "memory/collector.h"
-#include "base/fork.h"
 
 #include <time.h>
 #include <utlist.h>
 
+#include "base/fork.h"
 #include "base/host_memory.h"
 #include "memory/allocator.h"
 #include "memory/identity_set.h"

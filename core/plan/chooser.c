@@ -42,10 +42,10 @@ static void add_blame(uint32_t *blame, uint32_t amount) {
 }
 
 void pdrt_chooser_blame(pdrt_chooser *chooser, const pdrt_partial *partial, pdrt_group group,
-                        pdrt_span failed) {
+                        pdrt_sections failed) {
   uint32_t width = (uint32_t)(failed.end - failed.begin), share = (ONE_FAILURE + width - 1) / width;
   for (int32_t i = failed.begin; i < failed.end; i++) add_blame(&chooser->section_blame[i], share);
-  const pdrt_slot *slots = &partial->slots[partial->placed];
+  const pdrt_partial_slot *slots = &partial->slots[partial->placed];
   for (int32_t i = 0; i < group.count && slots[i].span.begin < failed.end; i++) {
     if (slots[i].span.end > failed.begin) add_blame(&chooser->item_blame[slots[i].item], share);
   }
@@ -76,7 +76,7 @@ static int32_t list_candidates(pdrt_chooser *chooser, const pdrt_partial *partia
   int64_t lowest = INT64_MAX;
   int32_t count = 0;
   for (int32_t i = partial->placed; i < partial->placed + group.count; i++) {
-    const pdrt_slot *slot = &partial->slots[i];
+    const pdrt_partial_slot *slot = &partial->slots[i];
     if (slot->floor > lowest || slot->blocked) continue;
     if (slot->floor < lowest) count = 0;
     lowest = slot->floor;
@@ -86,8 +86,8 @@ static int32_t list_candidates(pdrt_chooser *chooser, const pdrt_partial *partia
 }
 
 /* The section with the fewest candidates for its blame, and then with the least room to spare. */
-static int32_t tightest_section(pdrt_chooser *chooser, const pdrt_partial *partial, pdrt_span span,
-                                int32_t count, int64_t capacity) {
+static int32_t tightest_section(pdrt_chooser *chooser, const pdrt_partial *partial,
+                                pdrt_sections span, int32_t count, int64_t capacity) {
   int32_t *edges = chooser->candidate_edges;
   memset(edges + span.begin, 0, (size_t)(span.end - span.begin + 1) * sizeof *edges);
   for (int32_t i = 0; i < count; i++) {
@@ -112,14 +112,14 @@ static int32_t tightest_section(pdrt_chooser *chooser, const pdrt_partial *parti
 }
 
 /* A point for reaching the side of the valley, and another for being level with it. */
-static int fit_beside(const pdrt_slot *slot, pdrt_span span, const int64_t *profile,
+static int fit_beside(const pdrt_partial_slot *slot, pdrt_sections span, const int64_t *profile,
                       int32_t section) {
   if (section < span.begin || section >= span.end) return 1;
   return (profile[section] != slot->floor) + (profile[section] == slot->floor + slot->size);
 }
 
-static int64_t merit_of(const pdrt_chooser *chooser, const pdrt_slot *slot, pdrt_span span,
-                        const int64_t *profile) {
+static int64_t merit_of(const pdrt_chooser *chooser, const pdrt_partial_slot *slot,
+                        pdrt_sections span, const int64_t *profile) {
   uint64_t ranking = chooser->restarts % (PDRT_RANKING_COUNT + 1);
   int64_t merit = -chooser->ranks[ranking % PDRT_RANKING_COUNT][slot->item];
   if (ranking == RANK_BY_BLAME) merit += chooser->item_blame[slot->item] / 8;
@@ -137,7 +137,7 @@ int32_t pdrt_chooser_pick(pdrt_chooser *chooser, pdrt_partial *partial, pdrt_gro
   int32_t section = tightest_section(chooser, partial, group.span, count, capacity), best = -1;
   int64_t best_merit = INT64_MIN;
   for (int32_t i = 0; i < count; i++) {
-    const pdrt_slot *slot = &partial->slots[chooser->candidates[i]];
+    const pdrt_partial_slot *slot = &partial->slots[chooser->candidates[i]];
     if (slot->span.begin > section || slot->span.end <= section) continue;
     int64_t merit = merit_of(chooser, slot, group.span, profile);
     if (merit <= best_merit) continue;

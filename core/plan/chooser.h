@@ -21,7 +21,7 @@ void pdrt_chooser_restart(pdrt_chooser *chooser);
 
 /* Notes that the group's items did not fit in these sections. */
 void pdrt_chooser_blame(pdrt_chooser *chooser, const pdrt_partial *partial, pdrt_group group,
-                        pdrt_span failed);
+                        pdrt_sections failed);
 
 /* Among the first `count` unplaced items, brings forward the group that has failed the most. */
 pdrt_group pdrt_chooser_focus(const pdrt_chooser *chooser, pdrt_partial *partial, int32_t count);

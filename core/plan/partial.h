@@ -10,30 +10,30 @@
 #include "plan/problem.h"
 
 /* The sections [begin, end). */
-typedef struct pdrt_span {
+typedef struct pdrt_sections {
   int32_t begin, end;
-} pdrt_span;
+} pdrt_sections;
 
 /* An item, with what the inner loops need of it. */
-typedef struct pdrt_slot {
-  pdrt_span span;
+typedef struct pdrt_partial_slot {
+  pdrt_sections span;
   int32_t item;
   bool blocked;
   int64_t size;
   int64_t floor;
   int64_t bound; /* no lower offset is left to it: its floor, or more if it is blocked */
-} pdrt_slot;
+} pdrt_partial_slot;
 
 /* Unplaced items that are linked through time to each other and to no others. They are the `count`
  * slots after the placed ones, in order of `begin`. */
 typedef struct pdrt_group {
-  pdrt_span span;
+  pdrt_sections span;
   int32_t count;
 } pdrt_group;
 
 typedef struct pdrt_partial {
   const pdrt_problem *problem;
-  pdrt_slot *slots; /* the placed items, then the others, group by group */
+  pdrt_partial_slot *slots; /* the placed items, then the others, group by group */
   int32_t placed;
   int64_t *unplaced_bytes; /* of each section */
   bool is_plain;           /* no pins, gaps or alignments that matter */
@@ -68,11 +68,11 @@ void pdrt_partial_block(pdrt_partial *partial, pdrt_group group, int32_t slot);
  * item that has no offset left within `capacity`, or -1. */
 int32_t pdrt_partial_tighten(pdrt_partial *partial, int32_t count, int64_t capacity);
 
-static inline bool pdrt_spans_equal(pdrt_span a, pdrt_span b) {
+static inline bool pdrt_sections_equal(pdrt_sections a, pdrt_sections b) {
   return a.begin == b.begin && a.end == b.end;
 }
 
-static inline bool pdrt_spans_meet(pdrt_span a, pdrt_span b) {
+static inline bool pdrt_sections_meet(pdrt_sections a, pdrt_sections b) {
   return a.begin < b.end && b.begin < a.end;
 }
 

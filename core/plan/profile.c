@@ -22,7 +22,7 @@ static void mark(int64_t *table, size_t stride, int32_t begin, int32_t end, int6
 static void mark_items(int64_t *table, pdrt_partial *partial, int32_t count) {
   const pdrt_problem *problem = partial->problem;
   size_t stride = (size_t)problem->section_count;
-  const pdrt_slot *slots = &partial->slots[partial->placed];
+  const pdrt_partial_slot *slots = &partial->slots[partial->placed];
   for (int32_t i = 0; i < count; i++) {
     if (!problem->has_gaps) {
       mark(table, stride, slots[i].span.begin, slots[i].span.end, slots[i].bound);

@@ -19,9 +19,9 @@ typedef struct decision {
   size_t change_count; /* before it */
   pdrt_group group;
   int32_t slot;
-  pdrt_span span;     /* of the item */
-  bool blocks;        /* placing the item has failed */
-  pdrt_span conflict; /* where it did */
+  pdrt_sections span;     /* of the item */
+  bool blocks;            /* placing the item has failed */
+  pdrt_sections conflict; /* where it did */
 } decision;
 
 struct pdrt_search {
@@ -95,11 +95,11 @@ static void start_dive(run *self, bool must_be_exact) {
 /* The slot of an item that spans a group with one floor, or -1. Any plan for the group can be
  * rearranged to have that item at the bottom, so placing it needs no decision. */
 static int32_t find_foundation(const pdrt_partial *partial, pdrt_group group) {
-  const pdrt_slot *slots = &partial->slots[partial->placed];
+  const pdrt_partial_slot *slots = &partial->slots[partial->placed];
   int32_t found = -1;
   for (int32_t i = 0; partial->is_plain && i < group.count; i++) {
     if (slots[i].floor != slots[0].floor) return -1;
-    if (!slots[i].blocked && pdrt_spans_equal(slots[i].span, group.span)) {
+    if (!slots[i].blocked && pdrt_sections_equal(slots[i].span, group.span)) {
       found = partial->placed + i;
     }
   }
@@ -107,17 +107,17 @@ static int32_t find_foundation(const pdrt_partial *partial, pdrt_group group) {
 }
 
 /* Gives the sections in which the group cannot fit, or an empty span. */
-static pdrt_span find_conflict(run *self) {
+static pdrt_sections find_conflict(run *self) {
   pdrt_partial *partial = &self->search->partial;
   int32_t stuck = pdrt_partial_tighten(partial, self->group.count, self->capacity);
   if (stuck >= 0) return partial->slots[stuck].span;
   int32_t section =
       pdrt_profile_update(self->search->profile, partial, self->group, self->capacity);
-  return section < 0 ? (pdrt_span){0, 0} : (pdrt_span){section, section + 1};
+  return section < 0 ? (pdrt_sections){0, 0} : (pdrt_sections){section, section + 1};
 }
 
 /* Places one more item, or returns false with the sections that prevent it. */
-static bool advance(run *self, pdrt_span *out_conflict) {
+static bool advance(run *self, pdrt_sections *out_conflict) {
   pdrt_search *search = self->search;
   pdrt_partial *partial = &search->partial;
   *out_conflict = find_conflict(self);
@@ -136,18 +136,18 @@ static bool advance(run *self, pdrt_span *out_conflict) {
   return true;
 }
 
-static pdrt_span hull(pdrt_span a, pdrt_span b) {
-  return (pdrt_span){a.begin < b.begin ? a.begin : b.begin, a.end > b.end ? a.end : b.end};
+static pdrt_sections hull(pdrt_sections a, pdrt_sections b) {
+  return (pdrt_sections){a.begin < b.begin ? a.begin : b.begin, a.end > b.end ? a.end : b.end};
 }
 
 /* Blocks the latest placement that may have caused the conflict; returns false if there is none.
  * One in another group cannot have. Jumping over one that is merely elsewhere in time is a guess,
  * after which the dive proves nothing. */
-static bool backtrack(run *self, pdrt_span conflict) {
+static bool backtrack(run *self, pdrt_sections conflict) {
   for (size_t deepest = self->depth; self->depth; self->depth--) {
     decision *last = &self->search->decisions[self->depth - 1];
-    if (!pdrt_spans_meet(last->group.span, conflict)) continue;
-    if (self->may_jump && self->depth < deepest && !pdrt_spans_meet(last->span, conflict)) {
+    if (!pdrt_sections_meet(last->group.span, conflict)) continue;
+    if (self->may_jump && self->depth < deepest && !pdrt_sections_meet(last->span, conflict)) {
       self->has_jumped |= !last->blocks;
     } else if (last->blocks) {
       conflict = hull(conflict, last->conflict);
@@ -168,7 +168,8 @@ static void move_on(run *self) {
   const pdrt_partial *partial = &self->search->partial;
   if (!self->group.count) {
     self->group = pdrt_partial_group_at(partial, partial->placed);
-    if (self->depth && !pdrt_spans_meet(self->search->decisions[0].group.span, self->group.span)) {
+    if (self->depth &&
+        !pdrt_sections_meet(self->search->decisions[0].group.span, self->group.span)) {
       self->depth = self->dives = 0;
       self->has_jumped = false;
     }
@@ -180,7 +181,7 @@ static pdrt_search_verdict take_step(run *self) {
   pdrt_partial *partial = &self->search->partial;
   partial->steps += STEPS_PER_NODE;
   move_on(self);
-  pdrt_span conflict;
+  pdrt_sections conflict;
   if (advance(self, &conflict)) {
     int32_t items = partial->problem->item_count;
     if (partial->placed == items) return PDRT_SEARCH_FOUND;

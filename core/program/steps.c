@@ -2,6 +2,7 @@
 #include "ir/expr.h"
 #include "program/names.h"
 #include "vector/pool.h"
+#include "vector/random.h"
 
 /* How an operation uses a name. Only one that infers its output can make a variable. */
 enum { READS = 1, WRITES = 2, INFERS = 4, TAKES_SCALAR = 8, TAKES_STRIDES = 16, FOLLOWS_LOD = 32 };
@@ -191,6 +192,7 @@ pdrt_status pdrt_program_random(pdrt_program *program, const char *target,
                                 pdrt_distribution distribution) {
   PDRT_REQUIRE(program);
   PDRT_REQUIRE(target);
+  PDRT_TRY(pdrt_distribution_check_kind(distribution));
   pdrt_step step = {PDRT_STEP_RANDOM, .distribution = distribution};
   return add_simple_step(program, step, &target, (unsigned[]){WRITES}, 1);
 }

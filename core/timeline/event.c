@@ -1,6 +1,6 @@
 #include <pdrt/event.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/host_memory.h"
 #include "timeline/stream.h"
 #include "timeline/ticket.h"
@@ -13,7 +13,7 @@ struct pdrt_event {
   uint64_t count;
   bool is_timed;
   pdrt_backend_event *handle; /* NULL on an inline stream, where the event is born complete */
-  struct timespec host_time;  /* of such an event */
+  int64_t host_nanoseconds;   /* of such an event */
 };
 
 static void destroy(pdrt_ref *ref) {
@@ -27,7 +27,7 @@ static void destroy(pdrt_ref *ref) {
 static pdrt_status record(pdrt_event *event) {
   const pdrt_context *context = event->context;
   if (event->track->is_inline) {
-    clock_gettime(CLOCK_MONOTONIC, &event->host_time);
+    event->host_nanoseconds = pdrt_clock_nanoseconds();
     return PDRT_OK;
   }
   if (event->is_timed && !context->table.event_elapsed) {
@@ -137,7 +137,7 @@ pdrt_status pdrt_event_elapsed(pdrt_event *start, pdrt_event *end, double *out_m
     return context->table.event_elapsed(context->handle, start->handle, end->handle,
                                         out_milliseconds);
   }
-  *out_milliseconds = (double)(end->host_time.tv_sec - start->host_time.tv_sec) * 1e3 +
-                      (double)(end->host_time.tv_nsec - start->host_time.tv_nsec) * 1e-6;
+  *out_milliseconds =
+      (double)(end->host_nanoseconds - start->host_nanoseconds) / PDRT_NANOSECONDS_PER_MILLISECOND;
   return PDRT_OK;
 }

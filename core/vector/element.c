@@ -34,7 +34,7 @@ static __attribute__((noinline)) pdrt_scalar decode(pdrt_type type, const elemen
   /* clang-format on */
 }
 
-pdrt_scalar pdrt_element_decode(pdrt_type type, const void *address) {
+static pdrt_scalar scalar_at(pdrt_type type, const void *address) {
   element bits = {0};
   memcpy(&bits, address, pdrt_type_size(type));
   pdrt_float_mode mode = pdrt_float_mode_enter();
@@ -90,7 +90,7 @@ pdrt_status pdrt_element_read(pdrt_vector *vector, size_t index, pdrt_stream *st
   PDRT_TRY(pdrt_check_range(index, 1, pdrt_vector_size(vector), "elements"));
   element bits;
   PDRT_TRY(pdrt_span_read(span_of_elements(vector, index, 1), &bits, stream));
-  *out_value = pdrt_element_decode(vector->type, &bits);
+  *out_value = scalar_at(vector->type, &bits);
   return PDRT_OK;
 }
 
@@ -135,7 +135,7 @@ static void print_real(pdrt_text *text, pdrt_type type, double value) {
 static void print_elements(pdrt_text *text, pdrt_type type, const char *data, size_t count) {
   pdrt_float_mode mode = pdrt_float_mode_enter();
   for (size_t i = 0; i < count; i++) {
-    pdrt_scalar value = pdrt_element_decode(type, data + i * pdrt_type_size(type));
+    pdrt_scalar value = scalar_at(type, data + i * pdrt_type_size(type));
     if (i) pdrt_text_print(text, ", ");
     if (value.type == PDRT_F64) {
       print_real(text, type, value.real);

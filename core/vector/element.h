@@ -4,9 +4,6 @@
 
 #include <pdrt/vector.h>
 
-/* An element in host memory, as pdrt_vector_get gives it. */
-pdrt_scalar pdrt_element_decode(pdrt_type type, const void *address);
-
 /* Checks that elements of `type` take this kind of scalar. For bools, makes one of 0 or 1. */
 pdrt_status pdrt_element_admit(pdrt_type type, pdrt_scalar *value);
 

@@ -132,10 +132,15 @@ static __attribute__((noinline)) pdrt_status fit(const pdrt_distribution *wanted
   return fit_integers(wanted->classes, type, draw);
 }
 
-pdrt_status pdrt_draw_make(pdrt_distribution distribution, pdrt_type type, pdrt_draw *out_draw) {
+pdrt_status pdrt_distribution_check_kind(pdrt_distribution distribution) {
   if ((size_t)distribution.kind >= PDRT_COUNT_OF(ops)) {
     return pdrt_fail(PDRT_INVALID_ARGUMENT, "%d is not a distribution", (int)distribution.kind);
   }
+  return PDRT_OK;
+}
+
+pdrt_status pdrt_draw_make(pdrt_distribution distribution, pdrt_type type, pdrt_draw *out_draw) {
+  PDRT_TRY(pdrt_distribution_check_kind(distribution));
   if (pdrt_type_is_float(type) == (distribution.kind == PDRT_INTEGERS)) {
     return pdrt_fail(PDRT_TYPE_MISMATCH, "this distribution needs %s vector, not %s",
                      pdrt_type_is_float(type) ? "an integer" : "a float", pdrt_type_name(type));

@@ -24,6 +24,8 @@ typedef struct pdrt_draw {
   size_t words_per_element;
 } pdrt_draw;
 
+pdrt_status pdrt_distribution_check_kind(pdrt_distribution distribution);
+
 pdrt_status pdrt_draw_make(pdrt_distribution distribution, pdrt_type type, pdrt_draw *out_draw);
 
 /* Sets the scalars that come from the generator, and gives its state after `count` elements. */

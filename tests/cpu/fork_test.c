@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "host.h"
+#include "openmp_guest.h"
 #include "support/test.h"
 
 static void note_thread(void *user, uint32_t index, uint32_t count) {
@@ -45,9 +46,7 @@ static int count_threads_in_child(void) {
 static void a_child_has_threads_unless_its_parent_had_openmp(void **state) {
   (void)state;
   assert_int_equal(count_threads_in_child(), 2);
-  int (*run_region)(void);
-  *(void **)&run_region = dlsym(dlopen(GUEST_LIBRARY, RTLD_NOW), "run_region");
-  assert_int_equal(run_region(), 2);
+  assert_int_equal(load_openmp_guest(2)(), 2);
   assert_int_equal(count_threads_in_child(), 1);
 }
 

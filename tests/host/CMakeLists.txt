@@ -5,6 +5,13 @@ include(null_cases.cmake)
 write_null_cases(${CMAKE_CURRENT_BINARY_DIR}/null_cases.inc)
 pdrt_add_test(host_null SOURCES null_test.c)
 target_include_directories(test_host_null PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+pdrt_add_test(host_misuse EVERY_BACKEND SOURCES misuse_test.c)
+add_dependencies(test_host_misuse pdrt_lazy)
+
+pdrt_add_test(host_openmp SOURCES openmp_test.c LIBRARIES ${CMAKE_DL_LIBS})
+target_compile_definitions(test_host_openmp PRIVATE
+  GUEST_LIBRARY="$<TARGET_FILE:test_openmp_guest>")
+add_dependencies(test_host_openmp pdrt_cpu test_openmp_guest)
 
 add_executable(host_guest guest.c)
 pdrt_apply_conventions(host_guest)

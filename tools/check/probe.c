@@ -164,12 +164,6 @@ void random_fill(uint64_t *state, void *target, size_t bytes) {
   }
 }
 
-double seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 void sleep_seconds(double seconds) {
   struct timespec left = {.tv_sec = (time_t)seconds};
   left.tv_nsec = (long)((seconds - (double)left.tv_sec) * 1e9);

@@ -4,6 +4,7 @@
 #define PDRT_CHECK_PROBE_H
 
 #include "board.h"
+#include "clock.h"
 #include "entries.h"
 #include "lent_host.h"
 
@@ -62,7 +63,6 @@ void probe_download(check_probe *probe, pdrt_backend_stream *stream, void *targe
 uint64_t random_next(uint64_t *state);
 void random_fill(uint64_t *state, void *target, size_t bytes);
 
-double seconds_now(void);
 void sleep_seconds(double seconds);
 
 #endif

@@ -11,7 +11,8 @@ uint16_t writer_operand(kernel_writer *writer, pdrt_type stored) {
   return writer->operand_count++;
 }
 
-writer_value writer_add(kernel_writer *writer, pdrt_ir_instruction instruction) {
+/* For a sink, the result means nothing. */
+static writer_value add(kernel_writer *writer, pdrt_ir_instruction instruction) {
   if (writer->value_count + writer->sink_count == PDRT_IR_MAX_INSTRUCTIONS) {
     writer->overflowed = true;
     return 0;
@@ -27,39 +28,38 @@ writer_value writer_add(kernel_writer *writer, pdrt_ir_instruction instruction) 
 }
 
 writer_value writer_constant(kernel_writer *writer, pdrt_type type, uint64_t bits) {
-  return writer_add(
-      writer, (pdrt_ir_instruction){PDRT_IR_CONSTANT, type, PDRT_IR_PER_LAUNCH, .bits = bits});
+  return add(writer,
+             (pdrt_ir_instruction){PDRT_IR_CONSTANT, type, PDRT_IR_PER_LAUNCH, .bits = bits});
 }
 
 writer_value writer_scalar(kernel_writer *writer, pdrt_type type) {
   uint16_t slot = writer->scalar_count++;
-  return writer_add(writer,
-                    (pdrt_ir_instruction){PDRT_IR_SCALAR, type, PDRT_IR_PER_LAUNCH, .slot = slot});
+  return add(writer, (pdrt_ir_instruction){PDRT_IR_SCALAR, type, PDRT_IR_PER_LAUNCH, .slot = slot});
 }
 
 writer_value writer_row(kernel_writer *writer, pdrt_type type) {
-  return writer_add(writer, (pdrt_ir_instruction){PDRT_IR_ROW, type, PDRT_IR_PER_ROW});
+  return add(writer, (pdrt_ir_instruction){PDRT_IR_ROW, type, PDRT_IR_PER_ROW});
 }
 
 writer_value writer_column(kernel_writer *writer, pdrt_type type) {
-  return writer_add(writer, (pdrt_ir_instruction){PDRT_IR_COLUMN, type, PDRT_IR_PER_ELEMENT});
+  return add(writer, (pdrt_ir_instruction){PDRT_IR_COLUMN, type, PDRT_IR_PER_ELEMENT});
 }
 
 writer_value writer_load(kernel_writer *writer, uint16_t slot, pdrt_ir_level level) {
   pdrt_type type = pdrt_ir_value_type(writer->operand_types[slot]);
-  return writer_add(writer, (pdrt_ir_instruction){PDRT_IR_LOAD, type, level, .slot = slot});
+  return add(writer, (pdrt_ir_instruction){PDRT_IR_LOAD, type, level, .slot = slot});
 }
 
 writer_value writer_load_at(kernel_writer *writer, uint16_t slot, pdrt_ir_level level,
                             writer_value index) {
   pdrt_type type = pdrt_ir_value_type(writer->operand_types[slot]);
-  return writer_add(writer, (pdrt_ir_instruction){PDRT_IR_LOAD_AT, type, level, {index}, slot});
+  return add(writer, (pdrt_ir_instruction){PDRT_IR_LOAD_AT, type, level, {index}, slot});
 }
 
 writer_value writer_random(kernel_writer *writer, pdrt_type type, writer_value key,
                            writer_value counter) {
-  return writer_add(
-      writer, (pdrt_ir_instruction){PDRT_IR_RANDOM, type, PDRT_IR_PER_ELEMENT, {key, counter}});
+  return add(writer,
+             (pdrt_ir_instruction){PDRT_IR_RANDOM, type, PDRT_IR_PER_ELEMENT, {key, counter}});
 }
 
 static pdrt_type result_type(pdrt_ir_opcode opcode, pdrt_type a, pdrt_type b) {
@@ -96,7 +96,7 @@ writer_value writer_apply(kernel_writer *writer, pdrt_ir_opcode opcode, writer_v
   }
   if (info->form == PDRT_IR_FORM_ROW) instruction.level = PDRT_IR_PER_ROW;
   instruction.type = result_type(opcode, values[a].type, values[instruction.arguments[1]].type);
-  return writer_add(writer, instruction);
+  return add(writer, instruction);
 }
 
 writer_value writer_unary(kernel_writer *writer, pdrt_ir_opcode opcode, writer_value a) {
@@ -109,31 +109,28 @@ writer_value writer_binary(kernel_writer *writer, pdrt_ir_opcode opcode, writer_
 }
 
 writer_value writer_cast(kernel_writer *writer, pdrt_type type, writer_value a) {
-  return writer_add(writer,
-                    (pdrt_ir_instruction){PDRT_IR_CAST, type, writer->instructions[a].level, {a}});
+  return add(writer, (pdrt_ir_instruction){PDRT_IR_CAST, type, writer->instructions[a].level, {a}});
 }
 
 void writer_store(kernel_writer *writer, uint16_t slot, pdrt_ir_level level, writer_value a) {
   pdrt_type type = writer->instructions[a].type;
-  writer_add(writer, (pdrt_ir_instruction){PDRT_IR_STORE, type, level, {a}, slot});
+  add(writer, (pdrt_ir_instruction){PDRT_IR_STORE, type, level, {a}, slot});
 }
 
 void writer_store_at(kernel_writer *writer, uint16_t slot, writer_value a, writer_value index) {
   pdrt_type type = writer->instructions[a].type;
-  writer_add(writer,
-             (pdrt_ir_instruction){PDRT_IR_STORE_AT, type, PDRT_IR_PER_ELEMENT, {a, index}, slot});
+  add(writer, (pdrt_ir_instruction){PDRT_IR_STORE_AT, type, PDRT_IR_PER_ELEMENT, {a, index}, slot});
 }
 
 void writer_count(kernel_writer *writer, uint16_t slot, writer_value index) {
   pdrt_type type = writer->instructions[index].type;
-  writer_add(writer,
-             (pdrt_ir_instruction){PDRT_IR_COUNT, type, PDRT_IR_PER_ELEMENT, {index}, slot});
+  add(writer, (pdrt_ir_instruction){PDRT_IR_COUNT, type, PDRT_IR_PER_ELEMENT, {index}, slot});
 }
 
 void writer_segment(kernel_writer *writer, pdrt_ir_opcode opcode, uint16_t slot, writer_value a,
                     uint32_t flags) {
   pdrt_type type = writer->instructions[a].type;
-  writer_add(writer, (pdrt_ir_instruction){opcode, type, PDRT_IR_PER_ELEMENT, {a}, slot, flags});
+  add(writer, (pdrt_ir_instruction){opcode, type, PDRT_IR_PER_ELEMENT, {a}, slot, flags});
 }
 
 pdrt_ir_kernel writer_kernel(const kernel_writer *writer) {

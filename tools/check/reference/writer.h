@@ -23,9 +23,6 @@ typedef uint16_t writer_value;
 /* Declares the next operand and returns its slot. */
 uint16_t writer_operand(kernel_writer *writer, pdrt_type stored);
 
-/* Adds any instruction. For a sink, the result means nothing. */
-writer_value writer_add(kernel_writer *writer, pdrt_ir_instruction instruction);
-
 writer_value writer_constant(kernel_writer *writer, pdrt_type type, uint64_t bits);
 /* Declares the next scalar and reads it. */
 writer_value writer_scalar(kernel_writer *writer, pdrt_type type);
