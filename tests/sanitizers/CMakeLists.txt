@@ -15,3 +15,10 @@ foreach(sanitizer IN LISTS sanitizers)
     set_tests_properties(sanitizer_finds.${fault} PROPERTIES WILL_FAIL ON)
   endforeach()
 endforeach()
+
+# LLVM's Archer tells ThreadSanitizer how OpenMP orders its threads. The test preset names the link.
+if(thread IN_LIST sanitizers)
+  cmake_path(GET OpenMP_omp_LIBRARY PARENT_PATH llvm_libraries)
+  find_library(PDRT_ARCHER_LIBRARY archer HINTS ${llvm_libraries} REQUIRED)
+  file(CREATE_LINK ${PDRT_ARCHER_LIBRARY} ${PROJECT_BINARY_DIR}/libarcher.so SYMBOLIC)
+endif()
