@@ -1,6 +1,6 @@
 # Short names for the CMake presets. ARGS goes to pdrt-train in `make run`.
 .PHONY: build deps run test packages test-package test-python test-aarch64 sanitize \
-        sanitize-threads abi abi-baseline coverage lint format bench clean
+        sanitize-threads fuzz abi abi-baseline coverage lint format bench clean
 
 JOBS ?= $(shell nproc)
 WERROR ?= $(if $(CI),ON,OFF)
@@ -54,6 +54,12 @@ sanitize-threads:
 	@scripts/packages clang
 	$(call compile,sanitize-threads)
 	ctest --preset sanitize-threads -j $(JOBS)
+
+FUZZ_SECONDS ?= 600
+fuzz:
+	@scripts/packages clang
+	$(call compile,fuzz,,fuzzers)
+	tests/fuzz/run build/fuzz $(FUZZ_SECONDS) $(READERS)
 
 test-aarch64:
 	@scripts/packages aarch64

@@ -37,6 +37,6 @@ endfunction()
 
 # The folders that declare test backends come first.
 foreach(folder support lazy standin sanitizers base plan ir plugin timeline memory vector scope program
-               host math cpu gpu tools train mpi docs)
+               host math cpu gpu tools train mpi docs fuzz model)
   add_subdirectory(${folder})
 endforeach()

@@ -23,6 +23,7 @@ typedef struct reader {
   size_t line_number;
   char *line;
   size_t line_length;
+  size_t capacity; /* of the line, and of the record's text */
   record record;
   csv_row row;
   size_t positions[CSV_MAX_COLUMNS]; /* of the columns that are present */
@@ -51,9 +52,21 @@ static void clear_record(record *self) {
   self->ended = self->has_content = false;
 }
 
-static pdrt_status refuse_long_row(void) {
-  return pdrt_fail(PDRT_LIMIT_EXCEEDED, "the row is longer than the limit of %d bytes",
-                   CSV_MAX_ROW_BYTES);
+/* For a row of that many bytes with its line ends. Its fields never take more. */
+static pdrt_status make_room(reader *self, size_t bytes) {
+  if (bytes <= self->capacity) return PDRT_OK;
+  if (bytes > CSV_MAX_ROW_BYTES) {
+    return pdrt_fail(PDRT_LIMIT_EXCEEDED, "the row is longer than the limit of %d bytes",
+                     CSV_MAX_ROW_BYTES);
+  }
+  size_t capacity = bytes < CSV_MAX_ROW_BYTES / 2 ? 2 * bytes : CSV_MAX_ROW_BYTES;
+  char *line = realloc(self->line, capacity);
+  if (line) self->line = line;
+  char *text = line ? realloc(self->record.text, capacity) : NULL;
+  if (!text) return pdrt_fail(PDRT_OUT_OF_HOST_MEMORY, "out of memory");
+  self->record.text = text;
+  self->capacity = capacity;
+  return PDRT_OK;
 }
 
 /* Reads a line with its end as "\n", or one of length 0 at the end of the file. */
@@ -67,7 +80,7 @@ static pdrt_status read_line(reader *self) {
                        "a zero byte: this is not text, or it is UTF-16; save it "
                        "as CSV in UTF-8");
     }
-    if (self->line_length + 1 >= CSV_MAX_ROW_BYTES) return refuse_long_row();
+    PDRT_TRY(make_room(self, self->line_length + 2));
     self->line[self->line_length++] = (char)byte;
   }
   if (byte == '\r') {
@@ -187,7 +200,7 @@ static pdrt_status read_record(reader *self) {
       return bytes ? pdrt_fail(PDRT_SYNTAX_ERROR, "a quote is never closed") : PDRT_OK;
     }
     bytes += self->line_length;
-    if (bytes > CSV_MAX_ROW_BYTES) return refuse_long_row();
+    PDRT_TRY(make_room(self, bytes));
     if (!parse(&self->record, self->line, self->line_length)) {
       return pdrt_fail(PDRT_OUT_OF_HOST_MEMORY, "%s",
                        csv_strerror(csv_error(&self->record.parser)));
@@ -197,7 +210,7 @@ static pdrt_status read_record(reader *self) {
 }
 
 static pdrt_status read_rows(reader *self, void *user) {
-  if (!self->line || !self->record.text) return pdrt_fail(PDRT_OUT_OF_HOST_MEMORY, "out of memory");
+  PDRT_TRY(make_room(self, 1));
   PDRT_TRY(read_header(self));
   for (;;) {
     PDRT_TRY(read_record(self));
@@ -213,9 +226,7 @@ const char *csv_file_name(const char *path) {
 pdrt_status csv_read(const char *path, const csv_format *format, void *user) {
   FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
   if (!stream) return pdrt_fail(PDRT_IO_ERROR, "cannot open %s: %s", path, strerror(errno));
-  /* Pages of these buffers that no row reaches cost nothing. */
-  reader self = {stream, format, .line = malloc(CSV_MAX_ROW_BYTES)};
-  self.record.text = malloc(CSV_MAX_ROW_BYTES + 1);
+  reader self = {stream, format};
   csv_init(&self.record.parser, CSV_REPALL_NL);
   csv_set_blk_size(&self.record.parser, 1 << 16);
   pdrt_status status = read_rows(&self, user);

@@ -70,7 +70,7 @@ static pdrt_status read_gaps(const csv_row *row, pdrt_packing_buffer *buffer) {
   const char *text = row->fields[GAPS];
   if (!*text) return PDRT_OK;
   size_t most = 1;
-  for (const char *next = text; *next; next++) most += *next == ' ';
+  for (const char *next = text; *next; next++) most += next[0] == ' ' && next[1] != ' ';
   pdrt_packing_gap *gaps = calloc(most, sizeof *gaps);
   if (!gaps) return out_of_memory();
   buffer->gaps = gaps;

@@ -79,6 +79,8 @@ typedef struct lazy_control {
   /* Gives every open device an error that lasts until it is closed. Queued work is dropped, and
    * queued callbacks run with the error before this returns. */
   void (*break_devices)(void);
+  /* Runs all that is queued, as a real device does in time with no call from the core. */
+  void (*run_queued)(void);
 } lazy_control;
 
 PDRT_API const lazy_control *lazy_control_entry(void);

@@ -116,6 +116,7 @@ pdrt_status lazy_stream_push(pdrt_backend_device *device, pdrt_backend_stream *s
 pdrt_status lazy_stream_wait(pdrt_backend_device *device, pdrt_backend_stream *stream);
 pdrt_status lazy_stream_wait_event(pdrt_backend_device *device, pdrt_backend_stream *stream,
                                    pdrt_backend_event *event);
+void lazy_streams_finish(void);
 /* Drops the work of broken devices, and runs their callbacks. */
 void lazy_streams_abandon(void);
 /* Whether queued work uses the kernel at `start`, or an address in the translated range. */

@@ -60,6 +60,12 @@ static void advance_to(lazy_place place) {
   }
 }
 
+void lazy_streams_finish(void) {
+  for (pdrt_backend_stream *stream = streams; stream; stream = stream->next) {
+    advance_to(end_of(stream));
+  }
+}
+
 void lazy_streams_abandon(void) {
   for (pdrt_backend_stream *stream = streams; stream; stream = stream->next) {
     if (stream->device->error[0]) advance_to(end_of(stream));

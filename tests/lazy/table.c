@@ -268,7 +268,13 @@ static void break_devices(void) {
   leave(PDRT_OK);
 }
 
+static void run_queued(void) {
+  pthread_mutex_lock(&lock);
+  lazy_streams_finish();
+  leave(PDRT_OK);
+}
+
 const lazy_control *lazy_control_entry(void) {
-  static const lazy_control control = {counts, reset, fail_call, break_devices};
+  static const lazy_control control = {counts, reset, fail_call, break_devices, run_queued};
   return &control;
 }

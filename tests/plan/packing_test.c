@@ -75,6 +75,8 @@ static void bad_buffers_are_refused_with_the_cause(void **state) {
   assert_refused((buffer){5, 4, 1}, PDRT_INVALID_ARGUMENT, "lower 5 is above upper 4");
   assert_refused((buffer){0, 1, UINT64_MAX}, PDRT_LIMIT_EXCEEDED, "size 18446744073709551615");
   assert_refused((buffer){0, 1, PDRT_PACKING_MAX_BYTES}, PDRT_LIMIT_EXCEEDED, "add up");
+  assert_fails(pdrt_packing_check(&(buffer){0, 1, 1}, PDRT_PACKING_MAX_COUNT + 1, offsets, 0),
+               PDRT_LIMIT_EXCEEDED, "268435456 buffers and gaps");
   assert_refused((buffer){0, 1, 1, 4, true, 6}, PDRT_INVALID_ARGUMENT, "not a multiple");
   assert_refused((buffer){3, 9, 8, .gap_count = 1, gaps}, PDRT_INVALID_ARGUMENT, "[2, 6)");
   assert_refused((buffer){0, 9, 9, .gap_count = 2, gaps}, PDRT_INVALID_ARGUMENT, "previous");

@@ -2,6 +2,7 @@
 #ifndef PDRT_TESTS_SUPPORT_COUNTING_ALLOCATOR_H
 #define PDRT_TESTS_SUPPORT_COUNTING_ALLOCATOR_H
 
+#include <malloc.h>
 #include <pdrt/host.h>
 #include <stdatomic.h>
 
@@ -11,6 +12,7 @@ typedef struct counting_allocator {
   atomic_size_t requests;
   atomic_size_t live;
   atomic_size_t refused_request; /* counted from 1; 0 refuses none */
+  atomic_size_t live_bytes;
 } counting_allocator;
 
 static inline void *counting_allocate(void *user, size_t bytes) {
@@ -18,11 +20,13 @@ static inline void *counting_allocate(void *user, size_t bytes) {
   void *address = ++counts->requests == counts->refused_request ? NULL : malloc(bytes);
   if (!address) return NULL;
   counts->live++;
+  counts->live_bytes += malloc_usable_size(address);
   return memset(address, 0xa5, bytes);
 }
 
 static inline void counting_free(void *user, void *address) {
   counting_allocator *counts = user;
+  counts->live_bytes -= malloc_usable_size(address);
   counts->live--;
   free(address);
 }

@@ -79,6 +79,29 @@ static void bad_input_gives_the_line_and_cause_and_keeps_the_output(void **state
   assert_mentions(PLAN("/dev/zero").err, "not text");
 }
 
+/* Input that never ends shows that the refusal does not wait for the rest. */
+static void input_past_the_limits_is_refused_at_once(void **state) {
+  (void)state;
+  const char *cases[][2] = {
+      {"yes title", "line 1: there is no header"},
+      {"yes | tr -d '\\n'", "line 1: the row is longer than the limit of 16777216 bytes"},
+      {"printf '" HEADER "\"'; yes 'a quote that goes on'", "line 2: the row is longer than"}};
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    const char *script = scratch_text("(%s) | \"$0\" plan -", cases[i][0]);
+    test_output run = test_run((test_command){TEST_LIST("/bin/sh", "-c", script, PDRT_COMMAND)});
+    assert_exits(run, 2);
+    assert_mentions(run.err, cases[i][1]);
+  }
+}
+
+static void input_at_the_limits_is_read(void **state) {
+  (void)state;
+  char title[101] = "";
+  memset(title, '\n', 100);
+  assert_string_equal(output_for(scratch_text("%s" HEADER "a,0,1,%*d\n", title, (1 << 24) - 7, 4)),
+                      "id,lower,upper,size,offset\na,0,1,4,0\n");
+}
+
 static void bad_usage_is_refused(void **state) {
   (void)state;
   const char *input = scratch_write("in.csv", pinned);
@@ -213,6 +236,8 @@ int main(void) {
       scratch_test(files_as_people_save_them_read_as_the_clean_one),
       scratch_test(optional_columns_are_obeyed_and_carried_through),
       scratch_test(bad_input_gives_the_line_and_cause_and_keeps_the_output),
+      scratch_test(input_past_the_limits_is_refused_at_once),
+      scratch_test(input_at_the_limits_is_read),
       scratch_test(bad_usage_is_refused),
       scratch_test(an_output_that_cannot_be_written_is_an_error),
       scratch_test(an_output_keeps_its_mode_and_its_links),

@@ -103,6 +103,9 @@ static void allocate_tables(plan_draft *draft, uint32_t phase_count) {
   plan->streams =
       allocate_array(draft, STREAM_FIRST_VALUE + count * ROLE_COUNT, sizeof *plan->streams);
   plan->sections = allocate_array(draft, 2 * (size_t)phase_count, sizeof *plan->sections);
+  /* A plan may have no edges, and its stages still point into the array. */
+  draft->edge_capacity = 16;
+  plan->edges = allocate_array(draft, draft->edge_capacity, sizeof *plan->edges);
   draft->values = allocate_array(draft, count, sizeof *draft->values);
   draft->needed = allocate_array(draft, count, sizeof(bool));
   draft->computed = allocate_array(draft, count, sizeof(bool));
