@@ -1,5 +1,5 @@
 /* Bandwidth ceilings: plain loops with an operation's reads and writes and next to no arithmetic,
- * compiled for all that this machine has. Arrays are aligned to a line, and `count` is in lines. */
+ * compiled for all that this machine has. Arrays are aligned to a line, and `lines` long. */
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -9,76 +9,84 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-typedef uint32_t line __attribute__((vector_size(64), may_alias));
+/* No wider than a register, or compilers would keep it in memory. */
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+typedef uint32_t vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
+#define IN_LINE (64 / sizeof(vector))
+
+/* Shares the lines out among the threads. */
+#define FOR_EACH_VECTOR(i)                    \
+  for (size_t line = 0; line < lines; line++) \
+    for (size_t part = 0, (i) = line * IN_LINE; part < IN_LINE; part++, (i)++)
 
 /* `streams` asks for stores that pass the cache by. */
-typedef uint32_t plain_loop(line *const *arrays, size_t count, bool streams);
+typedef uint32_t plain_loop(vector *const *arrays, size_t lines, bool streams);
 EXPORTED plain_loop loop_write, loop_read, loop_update, loop_three_to_one, loop_update_three;
 
-static inline void store(line *target, const line *value, bool streams) {
+static inline void store(vector *target, vector value, bool streams) {
   if (!streams) {
-    *target = *value;
+    *target = value;
     return;
   }
 #if defined(__AVX512F__)
-  _mm512_stream_si512((void *)target, (__m512i)*value);
+  _mm512_stream_si512((void *)target, (__m512i)value);
 #elif defined(__AVX__)
-  for (int i = 0; i < 2; i++) {
-    _mm256_stream_si256((__m256i *)target + i, ((const __m256i *)value)[i]);
-  }
+  _mm256_stream_si256((__m256i *)target, (__m256i)value);
 #else
-  *target = *value;
+  *target = value;
 #endif
 }
 
 /* How fast memory is written can depend on the bits, so they are those that the others write. */
-uint32_t loop_write(line *const *arrays, size_t count, bool streams) {
-  line *y = arrays[0];
-  const line one_and_a_half = (line){0} + 0x3fc00000;
+uint32_t loop_write(vector *const *arrays, size_t lines, bool streams) {
+  vector *y = arrays[0];
 #pragma omp parallel for
-  for (size_t i = 0; i < count; i++) store(y + i, &one_and_a_half, streams);
+  FOR_EACH_VECTOR(i) store(y + i, (vector){0} + 0x3fc00000, streams);
   return 0;
 }
 
-uint32_t loop_read(line *const *arrays, size_t count, bool streams) {
+uint32_t loop_read(vector *const *arrays, size_t lines, bool streams) {
   (void)streams;
-  const line *x = arrays[0];
+  const vector *x = arrays[0];
   uint32_t total = 0;
 #pragma omp parallel reduction(+ : total)
   {
-    line sum = {0};
+    vector sum = {0};
 #pragma omp for nowait
-    for (size_t i = 0; i < count; i++) sum += x[i];
+    FOR_EACH_VECTOR(i) sum += x[i];
     for (size_t i = 0; i < sizeof sum / sizeof total; i++) total += sum[i];
   }
   return total;
 }
 
-uint32_t loop_update(line *const *arrays, size_t count, bool streams) {
+uint32_t loop_update(vector *const *arrays, size_t lines, bool streams) {
   (void)streams;
-  line *y = arrays[0], *x = arrays[1];
+  vector *y = arrays[0], *x = arrays[1];
 #pragma omp parallel for
-  for (size_t i = 0; i < count; i++) y[i] ^= x[i] & 1;
+  FOR_EACH_VECTOR(i) y[i] ^= x[i] & 1;
   return 0;
 }
 
-uint32_t loop_three_to_one(line *const *arrays, size_t count, bool streams) {
-  line *y = arrays[0], *a = arrays[1], *b = arrays[2], *c = arrays[3];
+uint32_t loop_three_to_one(vector *const *arrays, size_t lines, bool streams) {
+  vector *y = arrays[0], *a = arrays[1], *b = arrays[2], *c = arrays[3];
 #pragma omp parallel for
-  for (size_t i = 0; i < count; i++) {
-    line mixed = a[i] ^ b[i] ^ c[i];
-    store(y + i, &mixed, streams);
-  }
+  FOR_EACH_VECTOR(i) store(y + i, a[i] ^ b[i] ^ c[i], streams);
   return 0;
 }
 
 /* Only the last bits change, so the arrays stay fit for the next contender. */
-uint32_t loop_update_three(line *const *arrays, size_t count, bool streams) {
+uint32_t loop_update_three(vector *const *arrays, size_t lines, bool streams) {
   (void)streams;
-  line *w = arrays[0], *m = arrays[1], *v = arrays[2], *g = arrays[3];
+  vector *w = arrays[0], *m = arrays[1], *v = arrays[2], *g = arrays[3];
 #pragma omp parallel for
-  for (size_t i = 0; i < count; i++) {
-    line bit = g[i] & 1;
+  FOR_EACH_VECTOR(i) {
+    vector bit = g[i] & 1;
     w[i] ^= bit;
     m[i] ^= bit;
     v[i] ^= bit;

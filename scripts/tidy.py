@@ -14,6 +14,8 @@ from pathlib import Path
 def one_command_per_source(build: Path) -> list[dict[str, str]]:
     """Of a source that is compiled for each instruction set, takes the last and widest."""
     commands = json.loads((build / "compile_commands.json").read_text())
+    for entry in commands:
+        entry["command"] = entry["command"].replace(" -fsched-pressure", "")  # GCC's alone
     by_source = {entry["file"]: entry for entry in commands}
     return [entry for source, entry in by_source.items() if build not in Path(source).parents]
 

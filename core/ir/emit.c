@@ -216,6 +216,7 @@ static uint16_t add_node(emitter *self, pdrt_value value) {
     pdrt_operand table = {pdrt_input_slot(code.slot), schedule->graph->forms[code.slot].type};
     size_t row_length = pdrt_schedule_row_length(schedule, node->shape, node->code.arguments[0]);
     code.slot = add_table(self, table, code.flags & PDRT_NODE_PROBE ? 0 : row_length, code.bits);
+    if (code.flags & PDRT_NODE_WINDOW) self->operands[code.slot].row_stride = 1;
     code.bits = code.flags = 0;
   }
   pdrt_ir_form form = pdrt_ir_describe(code.opcode)->form;

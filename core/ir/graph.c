@@ -146,6 +146,16 @@ pdrt_value pdrt_graph_lookup(pdrt_graph *graph, size_t parameter, size_t height,
   return pdrt_graph_add(graph, code, &shape);
 }
 
+pdrt_value pdrt_graph_window(pdrt_graph *graph, size_t parameter, size_t length, pdrt_value start) {
+  const pdrt_form *form = &graph->forms[parameter];
+  pdrt_ir_instruction code = {
+      PDRT_IR_LOAD_AT,           (uint8_t)pdrt_ir_value_type(form->type),
+      .arguments = {start},      .slot = (uint16_t)parameter,
+      .flags = PDRT_NODE_WINDOW, .bits = pdrt_shape_size(form->shape) - length + 1};
+  pdrt_shape shape = pdrt_shape_1d(length);
+  return pdrt_graph_add(graph, code, &shape);
+}
+
 pdrt_value pdrt_graph_checked_ids(pdrt_graph *graph, size_t parameter, size_t height) {
   const pdrt_form *form = &graph->forms[parameter];
   pdrt_value ids = pdrt_graph_convert(graph, pdrt_graph_input(graph, parameter, NULL), PDRT_I64);
@@ -243,6 +253,19 @@ static pdrt_value convert_to_u8(pdrt_graph *graph, pdrt_value value) {
   return pdrt_graph_apply(graph, PDRT_IR_MINIMUM, whole, largest, 0);
 }
 
+/* The same number in the type that is the cheapest to convert from. */
+static pdrt_value narrowest_equal(pdrt_graph *graph, pdrt_value value) {
+  const pdrt_node *node = pdrt_graph_node(graph, value);
+  if (node->code.opcode == PDRT_IR_CAST && node->code.type == PDRT_F64 &&
+      pdrt_graph_type(graph, node->code.arguments[0]) == PDRT_F32) {
+    return node->code.arguments[0];
+  }
+  pdrt_shape shape = pdrt_graph_shape(graph, value);
+  bool is_short_coordinate = value && node->code.opcode == PDRT_NODE_COORDINATE &&
+                             !node->is_floating && pdrt_shape_size(&shape) <= INT32_MAX;
+  return is_short_coordinate ? pdrt_graph_convert(graph, value, PDRT_I32) : value;
+}
+
 pdrt_value pdrt_graph_convert(pdrt_graph *graph, pdrt_value value, pdrt_type type) {
   pdrt_type from = pdrt_graph_type(graph, value);
   if (from == type) return value;
@@ -253,6 +276,8 @@ pdrt_value pdrt_graph_convert(pdrt_graph *graph, pdrt_value value, pdrt_type typ
     return pdrt_graph_add(graph, narrow, &shape);
   }
   if (type == pdrt_ir_value_type(type)) {
+    value = narrowest_equal(graph, value);
+    if (pdrt_graph_type(graph, value) == type) return value;
     return pdrt_graph_compute(
         graph, (pdrt_ir_instruction){PDRT_IR_CAST, (uint8_t)type, .arguments = {value}});
   }
@@ -278,7 +303,9 @@ static pdrt_value fix_coordinates(pdrt_graph *graph, pdrt_value value, const pdr
     if (!copies[i] || !graph->nodes[i].is_floating) continue;
     pdrt_ir_instruction code = graph->nodes[i].code;
     for (unsigned j = 0; j < 3; j++) code.arguments[j] = copies[code.arguments[j]];
-    if (code.opcode != PDRT_NODE_COORDINATE) {
+    if (code.opcode == PDRT_IR_CAST) {
+      copies[i] = pdrt_graph_convert(graph, code.arguments[0], code.type);
+    } else if (code.opcode != PDRT_NODE_COORDINATE) {
       copies[i] = pdrt_graph_compute(graph, code);
     } else {
       copies[i] =

@@ -26,6 +26,9 @@ enum {
 /* On a LOAD_AT: every good index reads the first element. */
 #define PDRT_NODE_PROBE 8u
 
+/* On a LOAD_AT: the index is that of the first element, not of a row. */
+#define PDRT_NODE_WINDOW 16u
+
 typedef struct pdrt_node {
   /* The node's identity. For a SEGMENT_ node, `bits` is the rows of a segment, or 0 where the
    * parameter `slot` holds offsets. For LOAD_AT it is the height. */
@@ -99,6 +102,9 @@ pdrt_value pdrt_graph_input(pdrt_graph *graph, size_t parameter, const pdrt_shap
 pdrt_value pdrt_graph_lookup(pdrt_graph *graph, size_t parameter, size_t height, size_t columns,
                              pdrt_value index);
 
+/* The `length` elements of a contiguous vector from element `start` on, which is one value. */
+pdrt_value pdrt_graph_window(pdrt_graph *graph, size_t parameter, size_t length, pdrt_value start);
+
 /* The i64 ids of a vector, where one outside [0, height) gives 0 and is reported. */
 pdrt_value pdrt_graph_checked_ids(pdrt_graph *graph, size_t parameter, size_t height);
 
@@ -153,7 +159,7 @@ pdrt_value pdrt_graph_reduce_segments(pdrt_graph *graph, pdrt_ir_opcode opcode, 
 void pdrt_graph_store(pdrt_graph *graph, size_t parameter, pdrt_type type, pdrt_value value);
 
 /* Writes each row of the value to row `index` of a contiguous vector of `height` such rows. Where a
- * row has one element, the value may have any shape. No index may repeat. */
+ * row has one element, the value may have any shape. No good index may repeat. */
 void pdrt_graph_store_at(pdrt_graph *graph, size_t parameter, size_t height, pdrt_value index,
                          pdrt_value value);
 

@@ -3,6 +3,7 @@
  * its own. */
 #include "base/shape.h"
 #include "ir/graph.h"
+#include "ir/view.h"
 
 static pdrt_type accumulator_type(pdrt_ir_opcode opcode, pdrt_type type) {
   if (opcode != PDRT_IR_ROW_SUM) return type;
@@ -36,18 +37,33 @@ static pdrt_value zeros(pdrt_graph *graph, pdrt_type type, const pdrt_shape *sha
   return pdrt_graph_pin(graph, pdrt_graph_constant(graph, type, pdrt_integer(0)), shape);
 }
 
+/* A sum starts at +0. */
+static pdrt_value reduce_one(pdrt_graph *graph, pdrt_ir_opcode opcode, pdrt_value value) {
+  if (opcode != PDRT_IR_ROW_SUM) return value;
+  pdrt_type type = pdrt_graph_type(graph, value);
+  pdrt_value sum = pdrt_graph_apply(graph, PDRT_IR_ADD, value,
+                                    pdrt_graph_constant(graph, type, pdrt_integer(0)), 0);
+  return pdrt_graph_convert(graph, sum, accumulator_type(opcode, type));
+}
+
+static pdrt_value reduce_chunks(pdrt_graph *graph, pdrt_ir_opcode opcode, pdrt_value value,
+                                const pdrt_shape *result) {
+  pdrt_ir_instruction code = reduction(graph, opcode, value);
+  code.opcode = PDRT_NODE_CHUNKS;
+  code.slot = (uint16_t)opcode;
+  return pdrt_graph_add(graph, code, result);
+}
+
 static pdrt_value reduce_all(pdrt_graph *graph, pdrt_ir_opcode opcode, pdrt_value value,
                              const pdrt_shape *result) {
   pdrt_shape shape = pdrt_graph_shape(graph, value);
-  pdrt_ir_instruction code = reduction(graph, opcode, value);
   size_t chunks = chunk_count(pdrt_shape_size(&shape));
-  if (chunks == 1 && pdrt_shape_rows(&shape) == 1) return pdrt_graph_add(graph, code, result);
-
-  code.opcode = PDRT_NODE_CHUNKS;
-  code.slot = (uint16_t)opcode;
-  if (chunks == 1) return pdrt_graph_add(graph, code, result);
+  if (chunks == 1 && pdrt_shape_rows(&shape) == 1) {
+    return pdrt_graph_add(graph, reduction(graph, opcode, value), result);
+  }
+  if (chunks == 1) return reduce_chunks(graph, opcode, value, result);
   shape = pdrt_shape_1d(chunks);
-  return reduce_all(graph, opcode, pdrt_graph_add(graph, code, &shape), result);
+  return reduce_all(graph, opcode, reduce_chunks(graph, opcode, value, &shape), result);
 }
 
 static pdrt_value reduce_columns(pdrt_graph *graph, pdrt_ir_opcode opcode, pdrt_value value,
@@ -87,16 +103,20 @@ pdrt_value pdrt_graph_reduce(pdrt_graph *graph, pdrt_ir_opcode opcode, pdrt_axis
   if (!pdrt_shape_size(&shape)) {
     return zeros(graph, accumulator_type(opcode, pdrt_graph_type(graph, value)), &result);
   }
+  if (axis == PDRT_AXIS_ROW && count == 1) return reduce_one(graph, opcode, value);
   if (pdrt_shape_size(&result) == 1) return reduce_all(graph, opcode, value, &result);
   if (axis == PDRT_AXIS_COLUMN) return reduce_columns(graph, opcode, value, &result);
   return pdrt_graph_add(graph, reduction(graph, opcode, value), &result);
 }
 
-pdrt_value pdrt_graph_position(pdrt_graph *graph, pdrt_ir_opcode opcode, pdrt_axis axis,
-                               pdrt_value value) {
-  value = pdrt_graph_settle(graph, value);
+/* ---- Positions ---- */
+
+#define FEW_CHUNKS ((size_t)8)
+
+/* For a value of any size and shape: the least of the positions where it matches. */
+static pdrt_value least_match(pdrt_graph *graph, pdrt_value value, pdrt_value extreme,
+                              const pdrt_shape *result) {
   pdrt_shape shape = pdrt_graph_shape(graph, value);
-  pdrt_value extreme = pdrt_graph_reduce(graph, opcode, axis, value);
   pdrt_value is_match;
   if (pdrt_type_is_float(pdrt_graph_type(graph, value))) {
     /* Comparing bits tells the zeros apart. If there is a NaN, no number equals the extreme. */
@@ -110,16 +130,61 @@ pdrt_value pdrt_graph_position(pdrt_graph *graph, pdrt_ir_opcode opcode, pdrt_ax
   }
 
   /* Narrow positions go twice as fast. */
-  size_t count = axis == PDRT_AXIS_ROW ? pdrt_shape_columns(&shape) : pdrt_shape_size(&shape);
-  pdrt_type type = count < INT32_MAX ? PDRT_I32 : PDRT_I64;
-  pdrt_value position =
-      pdrt_graph_coordinate(graph, axis == PDRT_AXIS_ROW ? PDRT_AXIS_COLUMN : axis);
+  pdrt_type type = pdrt_shape_size(&shape) < INT32_MAX ? PDRT_I32 : PDRT_I64;
+  pdrt_value position = pdrt_graph_coordinate(graph, PDRT_AXIS_ALL);
   position = pdrt_graph_convert(graph, pdrt_graph_pin(graph, position, &shape), type);
   pdrt_value beyond =
       pdrt_graph_constant(graph, type, pdrt_integer(type == PDRT_I32 ? INT32_MAX : INT64_MAX));
   position = pdrt_graph_apply(graph, PDRT_IR_SELECT, is_match, position, beyond);
-  return pdrt_graph_convert(graph, pdrt_graph_reduce(graph, PDRT_IR_ROW_MIN, axis, position),
-                            PDRT_I64);
+  return pdrt_graph_convert(graph, reduce_all(graph, PDRT_IR_ROW_MIN, position, result), PDRT_I64);
+}
+
+static bool is_contiguous_input(const pdrt_graph *graph, pdrt_value value) {
+  const pdrt_ir_instruction *code = &pdrt_graph_node(graph, value)->code;
+  if (code->opcode != PDRT_IR_LOAD) return false;
+  pdrt_shape shape = pdrt_graph_shape(graph, value);
+  pdrt_layout view = pdrt_view_of_form(&graph->forms[code->slot], &shape);
+  ptrdiff_t stride;
+  return pdrt_view_collapses(&view, &shape, shape.rank, &stride) && stride == 1;
+}
+
+/* Reads a long input once, for each chunk's extreme, and then only the first chunk that wins. */
+static pdrt_value position_by_chunks(pdrt_graph *graph, pdrt_ir_opcode opcode, pdrt_value input) {
+  pdrt_shape shape = pdrt_graph_shape(graph, input);
+  size_t size = pdrt_shape_size(&shape);
+  shape = pdrt_shape_1d(chunk_count(size));
+  pdrt_value start = pdrt_graph_position(graph, opcode, PDRT_AXIS_ALL,
+                                         reduce_chunks(graph, opcode, input, &shape));
+  start = pdrt_graph_apply(graph, PDRT_IR_MULTIPLY, start,
+                           pdrt_graph_size(graph, PDRT_IR_SUM_CHUNK), 0);
+  start = pdrt_graph_apply(graph, PDRT_IR_MINIMUM, start,
+                           pdrt_graph_size(graph, size - PDRT_IR_SUM_CHUNK), 0);
+  start = pdrt_graph_barrier(graph, start);
+  pdrt_value window =
+      pdrt_graph_window(graph, pdrt_graph_node(graph, input)->code.slot, PDRT_IR_SUM_CHUNK, start);
+  return pdrt_graph_apply(graph, PDRT_IR_ADD, start,
+                          pdrt_graph_position(graph, opcode, PDRT_AXIS_ALL, window), 0);
+}
+
+pdrt_value pdrt_graph_position(pdrt_graph *graph, pdrt_ir_opcode opcode, pdrt_axis axis,
+                               pdrt_value value) {
+  value = pdrt_graph_settle(graph, value);
+  pdrt_value extreme = pdrt_graph_reduce(graph, opcode, axis, value);
+  if (graph->status != PDRT_OK) return 0;
+  pdrt_shape shape = pdrt_graph_shape(graph, value), result = pdrt_graph_shape(graph, extreme);
+  size_t size = pdrt_shape_size(&shape), searches = pdrt_shape_size(&result);
+  if (size == searches) return zeros(graph, PDRT_I64, &result);
+
+  /* One search is left to one thread only while it is short. */
+  if (searches > 1 || (pdrt_shape_rows(&shape) == 1 && size <= FEW_CHUNKS * PDRT_IR_SUM_CHUNK)) {
+    extreme = pdrt_graph_add(graph, reduction(graph, opcode, value), &result);
+    pdrt_ir_instruction find = {PDRT_IR_ROW_FIND, PDRT_I64, .arguments = {value, extreme}};
+    return pdrt_graph_add(graph, find, &result);
+  }
+  if (size <= PDRT_IR_SUM_CHUNK || !is_contiguous_input(graph, value)) {
+    return least_match(graph, value, extreme, &result);
+  }
+  return pdrt_graph_pin(graph, position_by_chunks(graph, opcode, value), &result);
 }
 
 pdrt_value pdrt_graph_reduce_segments(pdrt_graph *graph, pdrt_ir_opcode opcode, pdrt_value value,

@@ -156,6 +156,31 @@ static pdrt_typed arithmetic(const pdrt_typing *typing, const pdrt_function *fun
   }
 }
 
+/* A vector of narrow integers and the i64 `sides[weak]`, which may have any size. The host finds
+ * whether that is in the vector's range, and if not, the result, which 0 has as well. */
+static pdrt_typed compare_narrow(const pdrt_typing *typing, unsigned opcode,
+                                 const pdrt_typed *sides, unsigned weak) {
+  pdrt_graph *graph = typing->graph;
+  bool is_byte = pdrt_type_size(sides[1 - weak].type) == 1;
+  pdrt_value wide[2], narrow[2];
+  wide[weak] = sides[weak].value;
+  wide[1 - weak] = literal(typing, pdrt_integer(0)).value;
+  narrow[weak] = pdrt_graph_convert(graph, wide[weak], is_byte ? PDRT_U8 : PDRT_I32);
+  narrow[1 - weak] = pdrt_graph_convert(graph, sides[1 - weak].value, PDRT_I32);
+  pdrt_value lowest = literal(typing, pdrt_integer(is_byte ? 0 : INT32_MIN)).value;
+  pdrt_value highest = literal(typing, pdrt_integer(is_byte ? UINT8_MAX : INT32_MAX)).value;
+  pdrt_value is_inside = pdrt_graph_apply(
+      graph, PDRT_IR_AND, pdrt_graph_apply(graph, PDRT_IR_LESS_EQUAL, lowest, wide[weak], 0),
+      pdrt_graph_apply(graph, PDRT_IR_LESS_EQUAL, wide[weak], highest, 0), 0);
+  pdrt_value result = pdrt_graph_apply(graph, opcode, narrow[0], narrow[1], 0);
+  result = pdrt_graph_apply(graph, PDRT_IR_AND, result, is_inside, 0);
+  if (opcode == PDRT_IR_EQUAL) return (pdrt_typed){result, PDRT_BOOL};
+  pdrt_value otherwise =
+      pdrt_graph_apply(graph, PDRT_IR_AND, pdrt_graph_apply(graph, PDRT_IR_NOT, is_inside, 0, 0),
+                       pdrt_graph_apply(graph, opcode, wide[0], wide[1], 0), 0);
+  return (pdrt_typed){pdrt_graph_apply(graph, PDRT_IR_OR, result, otherwise, 0), PDRT_BOOL};
+}
+
 static pdrt_typed compare(const pdrt_typing *typing, unsigned opcode, pdrt_typed a, pdrt_typed b) {
   pdrt_typed common = promote(typing, a, b);
   pdrt_typed sides[3] = {a, b};
@@ -167,10 +192,11 @@ static pdrt_typed compare(const pdrt_typing *typing, unsigned opcode, pdrt_typed
       sides[i] =
           (pdrt_typed){pdrt_graph_convert(typing->graph, sides[i].value, common.type), common.type};
     } else if (sides[i].type == PDRT_I64) {
-      /* An integer of any size compares, so it is the vector that widens. */
       bool is_small =
           code->opcode == PDRT_IR_CONSTANT && (int64_t)code->bits == (int32_t)code->bits;
-      common.type = is_small && sides[1 - i].type != PDRT_I64 ? PDRT_I32 : PDRT_I64;
+      if (!is_small && sides[1 - i].type != PDRT_I64)
+        return compare_narrow(typing, opcode, sides, i);
+      common.type = sides[1 - i].type == PDRT_I64 ? PDRT_I64 : PDRT_I32;
     }
   }
   if (common.type == PDRT_BOOL) common.type = common.is_weak ? PDRT_I64 : PDRT_I32;
@@ -228,13 +254,15 @@ static pdrt_typed where(const pdrt_typing *typing, pdrt_typed condition, pdrt_ty
 /* Both zeros give +0, and NaN gives NaN. */
 static pdrt_typed sign(const pdrt_typing *typing, pdrt_typed x) {
   pdrt_typed zero = literal(typing, pdrt_integer(0));
-  pdrt_typed result = apply(typing, PDRT_IR_ABS, as_number(x), &x);
-  if (x.type != PDRT_U8 && x.type != PDRT_BOOL) {
-    result = where(typing, compare(typing, PDRT_IR_LESS, x, zero),
-                   literal(typing, pdrt_integer(-1)), result);
+  pdrt_typed one = literal(typing, pdrt_integer(1)), minus_one = literal(typing, pdrt_integer(-1));
+  if (!pdrt_type_is_float(x.type)) {
+    pdrt_typed result = apply_two(typing, PDRT_IR_MINIMUM, as_number(x), x, one);
+    return result.type == PDRT_U8 ? result
+                                  : apply_two(typing, PDRT_IR_MAXIMUM, result, result, minus_one);
   }
-  return where(typing, compare(typing, PDRT_IR_LESS, zero, x), literal(typing, pdrt_integer(1)),
-               result);
+  pdrt_typed result = apply(typing, PDRT_IR_ABS, x, &x);
+  result = where(typing, compare(typing, PDRT_IR_LESS, x, zero), minus_one, result);
+  return where(typing, compare(typing, PDRT_IR_LESS, zero, x), one, result);
 }
 
 static pdrt_typed reciprocal(const pdrt_typing *typing, pdrt_typed x) {

@@ -101,6 +101,11 @@ static bool has_fitting_types(const site *at) {
 static const char *check_row_reduction(const site *at) {
   unsigned expected = at->a.type;
   if (at->self->opcode == PDRT_IR_ROW_SUM) expected = is_integer(expected) ? PDRT_I64 : PDRT_F64;
+  if (at->self->opcode == PDRT_IR_ROW_FIND) {
+    if (at->b.type != at->a.type) return "its types do not fit";
+    if (at->b.level == PDRT_IR_PER_ELEMENT) return "what it looks for must not vary along the row";
+    expected = PDRT_I64;
+  }
   if (!allows(at->info, at->a.type) || at->self->type != expected) return "its types do not fit";
   return at->self->level != PDRT_IR_PER_ROW ? "it must be per row" : NULL;
 }

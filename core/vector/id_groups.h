@@ -21,6 +21,9 @@ pdrt_status pdrt_check_host_ids(const int64_t *ids, size_t count, size_t height)
 pdrt_status pdrt_id_groups_make(const int64_t *ids, size_t count, size_t height,
                                 pdrt_id_groups *out_groups);
 
+/* Checks the ids likewise, and copies them to `kept` with -1 for each that occurs again later. */
+pdrt_status pdrt_ids_keep_last(const int64_t *ids, size_t count, size_t height, int64_t *kept);
+
 /* The groups' arrays on a device. The three are uncounted parts of `whole`, which the caller
  * releases. */
 typedef struct pdrt_id_tables {

@@ -1,4 +1,4 @@
-/* The host groups repeated ids, so that no two threads of a kernel write one row and no result
+/* The host deals with repeated ids, so that no two threads of a kernel write one row and no result
  * depends on their timing. */
 #include <pdrt/operations.h>
 
@@ -6,7 +6,7 @@
 #include "vector/gather.h"
 #include "vector/id_groups.h"
 
-enum { TARGET, SOURCE, POSITIONS, OFFSETS, IDS, PARAMETER_COUNT };
+enum { TARGET, SOURCE, IDS, POSITIONS, OFFSETS, PARAMETER_COUNT }; /* assigning takes three */
 
 static pdrt_value sum_into_old_rows(pdrt_graph *graph) {
   pdrt_value rows = pdrt_graph_gather(graph, SOURCE, POSITIONS);
@@ -17,27 +17,25 @@ static pdrt_value sum_into_old_rows(pdrt_graph *graph) {
   return pdrt_graph_barrier(graph, pdrt_graph_convert(graph, total, graph->forms[TARGET].type));
 }
 
-static pdrt_value last_rows(pdrt_graph *graph) {
-  size_t group_count = graph->forms[IDS].shape->dims[0];
-  const pdrt_shape *source = graph->forms[SOURCE].shape;
-  pdrt_shape column = pdrt_shape_2d(group_count, 1);
-  pdrt_value one = pdrt_graph_constant(graph, PDRT_I64, pdrt_integer(1));
-  pdrt_value group = pdrt_graph_pin(graph, pdrt_graph_coordinate(graph, PDRT_AXIS_ROW), &column);
-  pdrt_value end = pdrt_graph_lookup(graph, OFFSETS, group_count + 1, 1,
-                                     pdrt_graph_apply(graph, PDRT_IR_ADD, group, one, 0));
-  pdrt_value position = pdrt_graph_lookup(graph, POSITIONS, source->dims[0], 1,
-                                          pdrt_graph_apply(graph, PDRT_IR_SUBTRACT, end, one, 0));
-  return pdrt_graph_lookup(graph, SOURCE, source->dims[0], pdrt_shape_entry_size(source),
-                           pdrt_graph_barrier(graph, position));
-}
-
-/* The key is the mode. */
-static pdrt_status lower_scatter(const pdrt_op *op, const pdrt_form *forms,
-                                 pdrt_lowering *lowering) {
-  bool adds = *(const pdrt_scatter_mode *)op->key == PDRT_SCATTER_ADD;
+static pdrt_status lower_add(const pdrt_op *op, const pdrt_form *forms, pdrt_lowering *lowering) {
+  (void)op;
   pdrt_graph graph;
   pdrt_graph_start(&graph, forms);
-  pdrt_value rows = adds ? sum_into_old_rows(&graph) : last_rows(&graph);
+  pdrt_value rows = sum_into_old_rows(&graph);
+  pdrt_graph_store_at(&graph, TARGET, forms[TARGET].shape->dims[0],
+                      pdrt_graph_id_column(&graph, IDS), rows);
+  return pdrt_graph_lower(&graph, lowering);
+}
+
+/* The rows that a later one replaces have a bad id, which writes nothing and is not reported. */
+static pdrt_status lower_assign(const pdrt_op *op, const pdrt_form *forms,
+                                pdrt_lowering *lowering) {
+  (void)op;
+  const pdrt_shape *source = forms[SOURCE].shape;
+  pdrt_shape matrix = pdrt_shape_2d(source->dims[0], pdrt_shape_entry_size(source));
+  pdrt_graph graph;
+  pdrt_graph_start(&graph, forms);
+  pdrt_value rows = pdrt_graph_input(&graph, SOURCE, &matrix);
   pdrt_graph_store_at(&graph, TARGET, forms[TARGET].shape->dims[0],
                       pdrt_graph_id_column(&graph, IDS), rows);
   return pdrt_graph_lower(&graph, lowering);
@@ -61,19 +59,35 @@ static pdrt_status check_arguments(const pdrt_vector *target, const pdrt_vector 
                    id_count);
 }
 
-static pdrt_status scatter_groups(pdrt_vector *target, pdrt_vector *source,
-                                  const pdrt_id_groups *groups, pdrt_scatter_mode mode,
-                                  pdrt_stream *stream) {
-  static const pdrt_op_class class = {"scatter", lower_scatter};
+static pdrt_status add_rows(pdrt_vector *target, pdrt_vector *source, const int64_t *ids,
+                            size_t count, pdrt_stream *stream) {
+  static const pdrt_op_class class = {"scatter", lower_add};
+  pdrt_id_groups groups;
+  PDRT_TRY(pdrt_id_groups_make(ids, count, target->shape.dims[0], &groups));
   pdrt_id_tables tables;
-  PDRT_TRY(pdrt_id_groups_upload(groups, stream, &tables));
-  pdrt_argument arguments[] = {PDRT_VECTOR_ARGUMENT(target), PDRT_VECTOR_ARGUMENT(source),
-                               PDRT_VECTOR_ARGUMENT(&tables.positions),
-                               PDRT_VECTOR_ARGUMENT(&tables.offsets),
-                               PDRT_VECTOR_ARGUMENT(&tables.ids)};
-  pdrt_status status =
-      pdrt_call(&(pdrt_op){&class, PARAMETER_COUNT, &mode, sizeof mode}, arguments, stream);
+  pdrt_status status = pdrt_id_groups_upload(&groups, stream, &tables);
+  pdrt_host_free(groups.positions);
+  PDRT_TRY(status);
+  pdrt_argument arguments[] = {
+      PDRT_VECTOR_ARGUMENT(target), PDRT_VECTOR_ARGUMENT(source), PDRT_VECTOR_ARGUMENT(&tables.ids),
+      PDRT_VECTOR_ARGUMENT(&tables.positions), PDRT_VECTOR_ARGUMENT(&tables.offsets)};
+  status = pdrt_call(&(pdrt_op){&class, PARAMETER_COUNT}, arguments, stream);
   pdrt_vector_release(tables.whole);
+  return status;
+}
+
+static pdrt_status assign_rows(pdrt_vector *target, pdrt_vector *source, const int64_t *ids,
+                               size_t count, pdrt_stream *stream) {
+  static const pdrt_op_class class = {"scatter", lower_assign};
+  pdrt_vector *kept;
+  PDRT_TRY(pdrt_vector_stage_ids(stream, count, "row ids", &kept));
+  pdrt_status status =
+      pdrt_ids_keep_last(ids, count, target->shape.dims[0], (int64_t *)kept->span.address);
+  if (status == PDRT_OK) status = pdrt_vector_unstage(stream, "row ids", &kept);
+  pdrt_argument arguments[] = {PDRT_VECTOR_ARGUMENT(target), PDRT_VECTOR_ARGUMENT(source),
+                               PDRT_VECTOR_ARGUMENT(kept)};
+  if (status == PDRT_OK) status = pdrt_call(&(pdrt_op){&class, IDS + 1}, arguments, stream);
+  pdrt_vector_release(kept);
   return status;
 }
 
@@ -84,9 +98,5 @@ pdrt_status pdrt_vector_scatter(pdrt_vector *target, pdrt_vector *source, const 
   if (id_count) PDRT_REQUIRE(ids);
   PDRT_TRY(check_arguments(target, source, id_count, mode));
   PDRT_TRY(pdrt_device_choose_stream(pdrt_vector_device(target), stream, &stream));
-  pdrt_id_groups groups;
-  PDRT_TRY(pdrt_id_groups_make(ids, id_count, target->shape.dims[0], &groups));
-  pdrt_status status = scatter_groups(target, source, &groups, mode, stream);
-  pdrt_host_free(groups.positions);
-  return status;
+  return (mode == PDRT_SCATTER_ADD ? add_rows : assign_rows)(target, source, ids, id_count, stream);
 }

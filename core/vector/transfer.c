@@ -95,12 +95,40 @@ pdrt_status pdrt_vector_write_async(pdrt_vector *vector, const void *data, size_
   return status;
 }
 
+pdrt_status pdrt_vector_stage_ids(pdrt_stream *stream, size_t count, const char *owner,
+                                  pdrt_vector **out_vector) {
+  pdrt_device *device = pdrt_context_device(stream->context);
+  pdrt_shape shape = pdrt_shape_1d(count);
+  size_t bytes;
+  PDRT_TRY(pdrt_shape_bytes(PDRT_I64, &shape, &bytes));
+  pdrt_memory_kind kind =
+      stream->context->info.host_accessible ? PDRT_MEMORY_DEVICE : PDRT_MEMORY_PINNED;
+  pdrt_buffer *stage;
+  PDRT_TRY(pdrt_buffer_allocate(device->memory, kind, bytes, device->stream.track, owner, &stage));
+  pdrt_status status = pdrt_buffer_wait(stage, PDRT_OVERWRITE);
+  if (status == PDRT_OK) {
+    status = pdrt_vector_from_span(pdrt_span_of(stage), PDRT_I64, &shape, out_vector);
+  }
+  pdrt_buffer_release(stage);
+  return status;
+}
+
+pdrt_status pdrt_vector_unstage(pdrt_stream *stream, const char *owner, pdrt_vector **vector) {
+  pdrt_vector *stage = *vector, *copy;
+  if (pdrt_buffer_is_on_device(stage->span.buffer)) return PDRT_OK;
+  PDRT_TRY(pdrt_vector_allocate(stream, stage->type, &stage->shape, owner, &copy));
+  *vector = copy;
+  pdrt_status status = pdrt_span_copy(stream, copy->span, stage->span);
+  pdrt_vector_release(stage);
+  return status;
+}
+
 pdrt_status pdrt_vector_upload_ids(pdrt_stream *stream, const int64_t *ids, size_t count,
                                    const char *owner, pdrt_vector **out_vector) {
-  pdrt_shape shape = pdrt_shape_1d(count);
   pdrt_vector *vector;
-  PDRT_TRY(pdrt_vector_allocate(stream, PDRT_I64, &shape, owner, &vector));
-  pdrt_status status = pdrt_vector_write_async(vector, ids, vector->span.bytes, stream);
+  PDRT_TRY(pdrt_vector_stage_ids(stream, count, owner, &vector));
+  if (count) memcpy(vector->span.address, ids, vector->span.bytes);
+  pdrt_status status = pdrt_vector_unstage(stream, owner, &vector);
   if (status != PDRT_OK) {
     pdrt_vector_release(vector);
     return status;

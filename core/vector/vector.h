@@ -26,6 +26,13 @@ pdrt_status pdrt_vector_from_span(pdrt_span span, pdrt_type type, const pdrt_sha
 pdrt_status pdrt_vector_allocate(pdrt_stream *stream, pdrt_type type, const pdrt_shape *shape,
                                  const char *owner, pdrt_vector **out_vector);
 
+/* Makes an i64 vector that the host may write at once, for ids that the stream is to read. */
+pdrt_status pdrt_vector_stage_ids(pdrt_stream *stream, size_t count, const char *owner,
+                                  pdrt_vector **out_vector);
+
+/* Where the stream's device cannot read such a vector, replaces it with a copy on the device. */
+pdrt_status pdrt_vector_unstage(pdrt_stream *stream, const char *owner, pdrt_vector **vector);
+
 /* Makes an i64 vector on the stream's device, and queues a copy of `ids` to it. */
 pdrt_status pdrt_vector_upload_ids(pdrt_stream *stream, const int64_t *ids, size_t count,
                                    const char *owner, pdrt_vector **out_vector);

@@ -65,99 +65,102 @@ typedef enum pdrt_ir_form {
 
 /* Enumerator, name, form, number of arguments (a, b, c) and types. Opcodes only append.
  * A sink defines no value, and has the type of its argument a. */
-#define PDRT_IR_OPCODES(X)                                                                        \
-  /* Per launch: `bits`, and scalar number `slot`. A 32-bit or bool value is in the low bits. */  \
-  X(CONSTANT, constant, SOURCE, 0, PDRT_IR_VALUES)                                                \
-  X(SCALAR, scalar, SOURCE, 0, PDRT_IR_VALUES)                                                    \
-  /* The position in the grid: per row, and per element. */                                       \
-  X(ROW, row, SOURCE, 0, PDRT_IR_INTEGERS)                                                        \
-  X(COLUMN, column, SOURCE, 0, PDRT_IR_INTEGERS)                                                  \
-  /* Operand `slot` at (row, column) per element, (row, 0) per row, or (0, 0) per launch. */      \
-  X(LOAD, load, SOURCE, 0, PDRT_IR_VALUES)                                                        \
-  /* Operand `slot` at (a, column) per element, or (a, 0) per row; a is an integer of no higher   \
-   * level. A bad index gives 0: see pdrt_ir_launch.fault. */                                     \
-  X(LOAD_AT, load_at, SOURCE, 1, PDRT_IR_VALUES)                                                  \
-  /* Per element; a and b are i64 per launch. Philox4x32-10 with key a gives a stream of words,   \
-   * four for each of the counters b, b + 1, ... (modulo 2^64; the low word first, the upper two  \
-   * zero). At p = row * columns + column, an i32 is word p, and an i64 is words 2p (low) and     \
-   * 2p + 1. */                                                                                   \
-  X(RANDOM, random, SOURCE, 2, PDRT_IR_INTEGERS)                                                  \
-  X(NEGATE, negate, PLAIN, 1, PDRT_IR_NUMBERS)                                                    \
-  X(ABS, abs, PLAIN, 1, PDRT_IR_NUMBERS)                                                          \
-  X(NOT, not, PLAIN, 1, PDRT_IR_LOGICAL)                                                          \
-  X(SQRT, sqrt, PLAIN, 1, PDRT_IR_FLOATS)                                                         \
-  X(FLOOR, floor, PLAIN, 1, PDRT_IR_FLOATS)                                                       \
-  X(CEIL, ceil, PLAIN, 1, PDRT_IR_FLOATS)                                                         \
-  /* Half to even. */                                                                             \
-  X(ROUND, round, PLAIN, 1, PDRT_IR_FLOATS)                                                       \
-  X(TRUNC, trunc, PLAIN, 1, PDRT_IR_FLOATS)                                                       \
-  X(EXP, exp, MATH, 1, PDRT_IR_FLOATS)                                                            \
-  X(EXPM1, expm1, MATH, 1, PDRT_IR_FLOATS)                                                        \
-  X(LOG, log, MATH, 1, PDRT_IR_FLOATS)                                                            \
-  X(LOG1P, log1p, MATH, 1, PDRT_IR_FLOATS)                                                        \
-  X(LOG2, log2, MATH, 1, PDRT_IR_FLOATS)                                                          \
-  X(LOG10, log10, MATH, 1, PDRT_IR_FLOATS)                                                        \
-  X(SIN, sin, MATH, 1, PDRT_IR_FLOATS)                                                            \
-  X(COS, cos, MATH, 1, PDRT_IR_FLOATS)                                                            \
-  X(TAN, tan, MATH, 1, PDRT_IR_FLOATS)                                                            \
-  X(TANH, tanh, MATH, 1, PDRT_IR_FLOATS)                                                          \
-  X(SIGMOID, sigmoid, MATH, 1, PDRT_IR_FLOATS)                                                    \
-  X(ERF, erf, MATH, 1, PDRT_IR_FLOATS)                                                            \
-  X(ATAN2, atan2, MATH, 2, PDRT_IR_FLOATS)                                                        \
-  X(POW, pow, MATH, 2, PDRT_IR_FLOATS)                                                            \
-  X(ADD, add, PLAIN, 2, PDRT_IR_NUMBERS)                                                          \
-  X(SUBTRACT, subtract, PLAIN, 2, PDRT_IR_NUMBERS)                                                \
-  X(MULTIPLY, multiply, PLAIN, 2, PDRT_IR_NUMBERS)                                                \
-  X(DIVIDE, divide, PLAIN, 2, PDRT_IR_FLOATS)                                                     \
-  /* Python's // and %, as NumPy computes them. An integer divisor of 0 gives 0. */               \
-  X(FLOOR_DIVIDE, floor_divide, PLAIN, 2, PDRT_IR_NUMBERS)                                        \
-  X(MODULO, modulo, PLAIN, 2, PDRT_IR_NUMBERS)                                                    \
-  /* a to the power b. A negative b gives 0, unless a is 1 or -1. */                              \
-  X(INTEGER_POW, integer_pow, PLAIN, 2, PDRT_IR_INTEGERS)                                         \
-  /* The upper half of the unsigned product. */                                                   \
-  X(MULTIPLY_HIGH, multiply_high, PLAIN, 2, PDRT_IR_INTEGERS)                                     \
-  /* NaN if either is, and -0 < +0. The reductions follow the same rule. */                       \
-  X(MINIMUM, minimum, PLAIN, 2, PDRT_IR_NUMBERS)                                                  \
-  X(MAXIMUM, maximum, PLAIN, 2, PDRT_IR_NUMBERS)                                                  \
-  X(AND, and, PLAIN, 2, PDRT_IR_LOGICAL)                                                          \
-  X(OR, or, PLAIN, 2, PDRT_IR_LOGICAL)                                                            \
-  X(XOR, xor, PLAIN, 2, PDRT_IR_LOGICAL)                                                          \
-  /* By b modulo the width. Both fill with zeros. */                                              \
-  X(SHIFT_LEFT, shift_left, PLAIN, 2, PDRT_IR_INTEGERS)                                           \
-  X(SHIFT_RIGHT, shift_right, PLAIN, 2, PDRT_IR_INTEGERS)                                         \
-  X(FMA, fma, PLAIN, 3, PDRT_IR_FLOATS)                                                           \
-  X(EQUAL, equal, COMPARE, 2, PDRT_IR_NUMBERS)                                                    \
-  X(NOT_EQUAL, not_equal, COMPARE, 2, PDRT_IR_NUMBERS)                                            \
-  X(LESS, less, COMPARE, 2, PDRT_IR_NUMBERS)                                                      \
-  X(LESS_EQUAL, less_equal, COMPARE, 2, PDRT_IR_NUMBERS)                                          \
-  /* a ? b : c */                                                                                 \
-  X(SELECT, select, SELECT, 3, PDRT_IR_VALUES)                                                    \
-  /* To any other value type, rounding once. Float to integer truncates and saturates, and NaN    \
-   * gives 0; i64 to i32 wraps; to bool is a != 0. */                                             \
-  X(CAST, cast, CONVERT, 1, PDRT_IR_VALUES)                                                       \
-  /* Between f32 and i32, or f64 and i64. */                                                      \
-  X(BIT_CAST, bit_cast, CONVERT, 1, PDRT_IR_NUMBERS)                                              \
-  /* The f16 or bf16 nearest to a, rounded once, as an f32. */                                    \
-  X(ROUND_F16, round_f16, CONVERT, 1, PDRT_IR_NUMBERS)                                            \
-  X(ROUND_BF16, round_bf16, CONVERT, 1, PDRT_IR_NUMBERS)                                          \
-  /* Random bits to a finite standard normal: i32 to f32, or i64 to f64. */                       \
-  X(NORMAL, normal, CONVERT, 1, PDRT_IR_INTEGERS)                                                 \
-  /* Over the columns of each row. A sum is f64 or i64; the others have the type of a. */         \
-  X(ROW_SUM, row_sum, ROW, 1, PDRT_IR_NUMBERS)                                                    \
-  X(ROW_MIN, row_min, ROW, 1, PDRT_IR_NUMBERS)                                                    \
-  X(ROW_MAX, row_max, ROW, 1, PDRT_IR_NUMBERS)                                                    \
-  /* Over the rows of each segment, into operand `slot` at (segment, column); 0 for an empty one. \
-   * The operand of a float sum is f64 or f32, that of an integer sum i64, and any other has the  \
-   * type of a. A kernel with these has no row reduction and no other kind of sink. */            \
-  X(SEGMENT_SUM, segment_sum, SEGMENT, 1, PDRT_IR_NUMBERS)                                        \
-  X(SEGMENT_MIN, segment_min, SEGMENT, 1, PDRT_IR_NUMBERS)                                        \
-  X(SEGMENT_MAX, segment_max, SEGMENT, 1, PDRT_IR_NUMBERS)                                        \
-  /* Writes a where a load of the same level would read. */                                       \
-  X(STORE, store, SINK, 1, PDRT_IR_VALUES)                                                        \
-  /* Per element: writes a at (b, column), where b is an integer. A bad index writes nothing. No  \
-   * two positions of a launch write the same address. */                                         \
-  X(STORE_AT, store_at, SINK, 2, PDRT_IR_VALUES)                                                  \
-  /* Per element: adds 1 to an i64 operand at (a, 0). A bad index counts nothing. */              \
+#define PDRT_IR_OPCODES(X)                                                                         \
+  /* Per launch: `bits`, and scalar number `slot`. A 32-bit or bool value is in the low bits. */   \
+  X(CONSTANT, constant, SOURCE, 0, PDRT_IR_VALUES)                                                 \
+  X(SCALAR, scalar, SOURCE, 0, PDRT_IR_VALUES)                                                     \
+  /* The position in the grid: per row, and per element. */                                        \
+  X(ROW, row, SOURCE, 0, PDRT_IR_INTEGERS)                                                         \
+  X(COLUMN, column, SOURCE, 0, PDRT_IR_INTEGERS)                                                   \
+  /* Operand `slot` at (row, column) per element, (row, 0) per row, or (0, 0) per launch. */       \
+  X(LOAD, load, SOURCE, 0, PDRT_IR_VALUES)                                                         \
+  /* Operand `slot` at (a, column) per element, or (a, 0) per row; a is an integer of no higher    \
+   * level. A bad index gives 0: see pdrt_ir_launch.fault. */                                      \
+  X(LOAD_AT, load_at, SOURCE, 1, PDRT_IR_VALUES)                                                   \
+  /* Per element; a and b are i64 per launch. Philox4x32-10 with key a gives a stream of words,    \
+   * four for each of the counters b, b + 1, ... (modulo 2^64; the low word first, the upper two   \
+   * zero). At p = row * columns + column, an i32 is word p, and an i64 is words 2p (low) and      \
+   * 2p + 1. */                                                                                    \
+  X(RANDOM, random, SOURCE, 2, PDRT_IR_INTEGERS)                                                   \
+  X(NEGATE, negate, PLAIN, 1, PDRT_IR_NUMBERS)                                                     \
+  X(ABS, abs, PLAIN, 1, PDRT_IR_NUMBERS)                                                           \
+  X(NOT, not, PLAIN, 1, PDRT_IR_LOGICAL)                                                           \
+  X(SQRT, sqrt, PLAIN, 1, PDRT_IR_FLOATS)                                                          \
+  X(FLOOR, floor, PLAIN, 1, PDRT_IR_FLOATS)                                                        \
+  X(CEIL, ceil, PLAIN, 1, PDRT_IR_FLOATS)                                                          \
+  /* Half to even. */                                                                              \
+  X(ROUND, round, PLAIN, 1, PDRT_IR_FLOATS)                                                        \
+  X(TRUNC, trunc, PLAIN, 1, PDRT_IR_FLOATS)                                                        \
+  X(EXP, exp, MATH, 1, PDRT_IR_FLOATS)                                                             \
+  X(EXPM1, expm1, MATH, 1, PDRT_IR_FLOATS)                                                         \
+  X(LOG, log, MATH, 1, PDRT_IR_FLOATS)                                                             \
+  X(LOG1P, log1p, MATH, 1, PDRT_IR_FLOATS)                                                         \
+  X(LOG2, log2, MATH, 1, PDRT_IR_FLOATS)                                                           \
+  X(LOG10, log10, MATH, 1, PDRT_IR_FLOATS)                                                         \
+  X(SIN, sin, MATH, 1, PDRT_IR_FLOATS)                                                             \
+  X(COS, cos, MATH, 1, PDRT_IR_FLOATS)                                                             \
+  X(TAN, tan, MATH, 1, PDRT_IR_FLOATS)                                                             \
+  X(TANH, tanh, MATH, 1, PDRT_IR_FLOATS)                                                           \
+  X(SIGMOID, sigmoid, MATH, 1, PDRT_IR_FLOATS)                                                     \
+  X(ERF, erf, MATH, 1, PDRT_IR_FLOATS)                                                             \
+  X(ATAN2, atan2, MATH, 2, PDRT_IR_FLOATS)                                                         \
+  X(POW, pow, MATH, 2, PDRT_IR_FLOATS)                                                             \
+  X(ADD, add, PLAIN, 2, PDRT_IR_NUMBERS)                                                           \
+  X(SUBTRACT, subtract, PLAIN, 2, PDRT_IR_NUMBERS)                                                 \
+  X(MULTIPLY, multiply, PLAIN, 2, PDRT_IR_NUMBERS)                                                 \
+  X(DIVIDE, divide, PLAIN, 2, PDRT_IR_FLOATS)                                                      \
+  /* Python's // and %, as NumPy computes them. An integer divisor of 0 gives 0. */                \
+  X(FLOOR_DIVIDE, floor_divide, PLAIN, 2, PDRT_IR_NUMBERS)                                         \
+  X(MODULO, modulo, PLAIN, 2, PDRT_IR_NUMBERS)                                                     \
+  /* a to the power b. A negative b gives 0, unless a is 1 or -1. */                               \
+  X(INTEGER_POW, integer_pow, PLAIN, 2, PDRT_IR_INTEGERS)                                          \
+  /* The upper half of the unsigned product. */                                                    \
+  X(MULTIPLY_HIGH, multiply_high, PLAIN, 2, PDRT_IR_INTEGERS)                                      \
+  /* NaN if either is, and -0 < +0. The reductions follow the same rule. */                        \
+  X(MINIMUM, minimum, PLAIN, 2, PDRT_IR_NUMBERS)                                                   \
+  X(MAXIMUM, maximum, PLAIN, 2, PDRT_IR_NUMBERS)                                                   \
+  X(AND, and, PLAIN, 2, PDRT_IR_LOGICAL)                                                           \
+  X(OR, or, PLAIN, 2, PDRT_IR_LOGICAL)                                                             \
+  X(XOR, xor, PLAIN, 2, PDRT_IR_LOGICAL)                                                           \
+  /* By b modulo the width. Both fill with zeros. */                                               \
+  X(SHIFT_LEFT, shift_left, PLAIN, 2, PDRT_IR_INTEGERS)                                            \
+  X(SHIFT_RIGHT, shift_right, PLAIN, 2, PDRT_IR_INTEGERS)                                          \
+  X(FMA, fma, PLAIN, 3, PDRT_IR_FLOATS)                                                            \
+  X(EQUAL, equal, COMPARE, 2, PDRT_IR_NUMBERS)                                                     \
+  X(NOT_EQUAL, not_equal, COMPARE, 2, PDRT_IR_NUMBERS)                                             \
+  X(LESS, less, COMPARE, 2, PDRT_IR_NUMBERS)                                                       \
+  X(LESS_EQUAL, less_equal, COMPARE, 2, PDRT_IR_NUMBERS)                                           \
+  /* a ? b : c */                                                                                  \
+  X(SELECT, select, SELECT, 3, PDRT_IR_VALUES)                                                     \
+  /* To any other value type, rounding once. Float to integer truncates and saturates, and NaN     \
+   * gives 0; i64 to i32 wraps; to bool is a != 0. */                                              \
+  X(CAST, cast, CONVERT, 1, PDRT_IR_VALUES)                                                        \
+  /* Between f32 and i32, or f64 and i64. */                                                       \
+  X(BIT_CAST, bit_cast, CONVERT, 1, PDRT_IR_NUMBERS)                                               \
+  /* The f16 or bf16 nearest to a, rounded once, as an f32. */                                     \
+  X(ROUND_F16, round_f16, CONVERT, 1, PDRT_IR_NUMBERS)                                             \
+  X(ROUND_BF16, round_bf16, CONVERT, 1, PDRT_IR_NUMBERS)                                           \
+  /* Random bits to a finite standard normal: i32 to f32, or i64 to f64. */                        \
+  X(NORMAL, normal, CONVERT, 1, PDRT_IR_INTEGERS)                                                  \
+  /* Over the columns of each row. A sum is f64 or i64; the others have the type of a. */          \
+  X(ROW_SUM, row_sum, ROW, 1, PDRT_IR_NUMBERS)                                                     \
+  X(ROW_MIN, row_min, ROW, 1, PDRT_IR_NUMBERS)                                                     \
+  X(ROW_MAX, row_max, ROW, 1, PDRT_IR_NUMBERS)                                                     \
+  /* The first column, as an i64, where a has the bits of b or both are NaN; else INT64_MAX. b has \
+   * the type of a, and does not vary along the row. */                                            \
+  X(ROW_FIND, row_find, ROW, 2, PDRT_IR_NUMBERS)                                                   \
+  /* Over the rows of each segment, into operand `slot` at (segment, column); 0 for an empty one.  \
+   * The operand of a float sum is f64 or f32, that of an integer sum i64, and any other has the   \
+   * type of a. A kernel with these has no row reduction and no other kind of sink. */             \
+  X(SEGMENT_SUM, segment_sum, SEGMENT, 1, PDRT_IR_NUMBERS)                                         \
+  X(SEGMENT_MIN, segment_min, SEGMENT, 1, PDRT_IR_NUMBERS)                                         \
+  X(SEGMENT_MAX, segment_max, SEGMENT, 1, PDRT_IR_NUMBERS)                                         \
+  /* Writes a where a load of the same level would read. */                                        \
+  X(STORE, store, SINK, 1, PDRT_IR_VALUES)                                                         \
+  /* Per element: writes a at (b, column), where b is an integer. A bad index writes nothing. No   \
+   * two positions of a launch write the same address. */                                          \
+  X(STORE_AT, store_at, SINK, 2, PDRT_IR_VALUES)                                                   \
+  /* Per element: adds 1 to an i64 operand at (a, 0). A bad index counts nothing. */               \
   X(COUNT, count, SINK, 1, PDRT_IR_INTEGERS)
 
 #define PDRT_IR_ENUMERATOR(opcode, name, form, arity, types) PDRT_IR_##opcode,

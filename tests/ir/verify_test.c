@@ -91,6 +91,7 @@ static void each_broken_rule_is_named_with_its_instruction(void **state) {
                {{PDRT_IR_ROUND_F16, PDRT_F16, ELEMENT, {REAL}}, "types do not fit"},
                {{PDRT_IR_ROW_SUM, PDRT_F32, ROW, {REAL}}, "types do not fit"},
                {{PDRT_IR_ROW_MIN, PDRT_F32, ELEMENT, {REAL}}, "per row"},
+               {{PDRT_IR_ROW_FIND, PDRT_I64, ROW, {REAL, REAL}}, "must not vary"},
                {{PDRT_IR_STORE, PDRT_I32, ELEMENT, {REAL}, WHOLE}, "types do not fit"},
                {{PDRT_IR_STORE, PDRT_F32, ELEMENT, {REAL}, 64}, "operand does not exist"},
                {{PDRT_IR_STORE, PDRT_F32, ELEMENT, {REAL}, DOUBLES}, "another type"},

@@ -122,7 +122,11 @@ static void check_conversions(const arguments *x) {
   CHECK(simd_i32_from_i64(x->i64[0], x->i64[1]), (int32_t)WIDE(x->i64));
   CHECK(simd_i64_from_i32(x->i32, 1), x->i32[HALF + i]);
   CHECK(simd_i64_from_f32(x->f32, 1), pdrt_math_i64_from_f32(x->f32[HALF + i]));
-  CHECK(simd_i32_from_u8(simd_u8_from_i32(x->i32)), x->i32[i] & 0xff);
+  const simd_i32 four[] = {x->i32, x->other_i32, ~x->i32, ~x->other_i32};
+  simd_bytes bytes = simd_bytes_from_i32(four);
+  for (size_t k = 0; k < COUNT_OF(four); k++) {
+    CHECK(simd_i32_from_u8(simd_load_u8((char *)&bytes + k * SIMD_LANES32)), four[k][i] & 0xff);
+  }
 
   simd_mask32 mask = simd_less_equal_i32(x->i32, x->other_i32);
   mask =
@@ -171,7 +175,7 @@ static void partial_access_touches_only_its_lanes(void **state) {
     CHECK(stored, i < count ? i + 1 : 0);
     CHECK(simd_load_part_i32(&numbers, count), stored[i]);
 
-    simd_u8 bytes = simd_u8_from_i32(numbers);
+    simd_u8 bytes = __builtin_convertvector(numbers, simd_u8);
     simd_u8 stored_bytes = {0};
     simd_store_part_u8(&stored_bytes, bytes, count);
     CHECK(stored_bytes, stored[i]);

@@ -101,6 +101,16 @@ static void scatter_assigns_the_last_or_adds_in_order(void **state) {
   for_each_type_and_size(check_scatter);
 }
 
+static void scatter_assigns_the_last_of_few_ids_in_a_tall_table(void **state) {
+  (void)state;
+  pdrt_vector *x = new_vector(PDRT_I32, pdrt_shape_1d(9000), NULL);
+  const int64_t ids[] = {8999, 8997, 8999, 8997, 8998};
+  assert_ok(pdrt_vector_zero(x, NULL));
+  assert_ok(pdrt_vector_scatter(x, vector_of(PDRT_I32, 1, 2, 3, 4, 5), ids, 5, PDRT_SCATTER_ASSIGN,
+                                NULL));
+  assert_holds(slice_of(x, 8996, 4), 0, 4, 5, 3);
+}
+
 static void scatter_reads_an_overlapping_source_first(void **state) {
   (void)state;
   pdrt_vector *x = vector_of(PDRT_F32, 1, 2, 3);
@@ -291,6 +301,7 @@ int main(void) {
       harness_test(gather_picks_elements_and_rows),
       harness_test(gather_takes_shaped_ids_and_reads_first),
       harness_test(scatter_assigns_the_last_or_adds_in_order),
+      harness_test(scatter_assigns_the_last_of_few_ids_in_a_tall_table),
       harness_test(scatter_reads_an_overlapping_source_first),
       harness_test(one_hot_is_csr_without_values),
       harness_test(unsuitable_arguments_change_nothing),

@@ -86,6 +86,53 @@ static void nan_and_zero_signs_decide_extremes_from_any_position(void **state) {
   for_each_processor(check_extremes);
 }
 
+/* Peaks at `first` and after it, in a vector, a matrix, a computed value and the output itself. */
+static void check_first_peak(pdrt_type type, size_t size, size_t first) {
+  pdrt_vector *x = new_vector(type, pdrt_shape_1d(size), NULL);
+  assert_ok(pdrt_vector_zero(x, NULL));
+  assert_ok(pdrt_vector_set(x, first, pdrt_boolean(true)));
+  assert_ok(pdrt_vector_set(x, (first + size) / 2, pdrt_boolean(true)));
+  pdrt_binding whole = pdrt_bind("x", x),
+               pairs = pdrt_bind("x", reshaped(x, pdrt_shape_2d(size / 2, 2)));
+  check_number(reduced(x, PDRT_ARGMAX), pdrt_integer((int64_t)first), "argmax");
+  assert_holds(evaluated("argmax(x)", &pairs, 1), (double)first);
+  assert_holds(evaluated("argmin(1 - x)", &whole, 1), (double)first);
+  if (type == PDRT_I64) {
+    assert_ok(pdrt_evaluate("x = argmax(x)", &whole, 1, NULL));
+    check_number(reduced(x, PDRT_MIN), pdrt_integer((int64_t)first), "argmax in place");
+  }
+  end_case();
+}
+
+static void the_first_peak_wins_in_any_chunk(void **state) {
+  (void)state;
+  const size_t size = 9 * 4096 + 10, firsts[] = {size - 12, size - 1, 0, 4095, 4096};
+  const pdrt_type types[] = {PDRT_I64, PDRT_F32, PDRT_F16, PDRT_U8, PDRT_BOOL};
+  for (size_t i = 0; i < (harness_is_slow() ? 1 : COUNT_OF(types) * COUNT_OF(firsts)); i++) {
+    check_first_peak(types[i / COUNT_OF(firsts)], size, firsts[i % COUNT_OF(firsts)]);
+  }
+}
+
+static void narrow_integers_compare_with_a_scalar_of_any_size(void **state) {
+  (void)state;
+  const int64_t scalars[] = {INT64_MIN, -1, 0, 255, 256, 257, INT32_MAX, (INT64_C(1) << 32) + 1};
+  pdrt_vector *vectors[] = {vector_of(PDRT_U8, 0, 1, 255), vector_of(PDRT_BOOL, 0, 1, 1),
+                            vector_of(PDRT_I32, INT32_MIN, 1, INT32_MAX)};
+  for (size_t i = 0; i < COUNT_OF(vectors) * COUNT_OF(scalars); i++) {
+    pdrt_vector *x = vectors[i / COUNT_OF(scalars)];
+    int64_t s = scalars[i % COUNT_OF(scalars)];
+    number *expected = numbers_in(x);
+    for (size_t j = 0; j < 3; j++) {
+      int64_t value = expected[j].integer;
+      expected[j] =
+          pdrt_integer((value == s) + 2 * (value != s) + 4 * (value < s) + 8 * (s <= value));
+    }
+    pdrt_binding bindings[] = {pdrt_bind("x", x), pdrt_bind_scalar("s", pdrt_integer(s))};
+    check_holds(evaluated("(x == s) + 2 * (x != s) + 4 * (x < s) + 8 * (s <= x)", bindings, 2),
+                expected, "comparisons");
+  }
+}
+
 static void check_sum_tree(void) {
   const size_t sizes[][2] = {{3, 4116}, {4116, 3},  {33, 32},
                              {32, 33},  {19, 8200}, {33 * 4096 + 5, 2}};
@@ -230,6 +277,8 @@ int main(void) {
       harness_test(overlapping_views_are_read_first),
       harness_test(integer_division_is_defined_everywhere),
       harness_test(nan_and_zero_signs_decide_extremes_from_any_position),
+      harness_test(the_first_peak_wins_in_any_chunk),
+      harness_test(narrow_integers_compare_with_a_scalar_of_any_size),
       harness_test(rows_columns_and_wholes_sum_along_one_tree),
       harness_test(short_last_chunk_still_sums_in_lanes),
       harness_test(narrowing_rounds_once_and_saturates),

@@ -1,6 +1,9 @@
 #include "kernel/kernel.h"
 
+#include <string.h>
+
 #include "kernel/compile/draft.h"
+#include "kernel/compile/ranges.h"
 #include "kernel/execute/worker.h"
 
 PDRT_CPU_DECLARE_PER_ISA(const kernel_isa, pdrt_cpu_kernel_isa);
@@ -10,6 +13,8 @@ static void summarize_access(pdrt_cpu_kernel *kernel, const pdrt_ir_kernel *code
                              const pdrt_ir_instruction *instruction) {
   bool loads = instruction->opcode == PDRT_IR_LOAD;
   if (loads) kernel->loaded |= UINT64_C(1) << instruction->slot;
+  if (instruction->opcode == PDRT_IR_STORE_AT)
+    kernel->scattered |= UINT64_C(1) << instruction->slot;
   if (instruction->opcode == PDRT_IR_COUNT) kernel->tallied |= UINT64_C(1) << instruction->slot;
   if ((loads || instruction->opcode == PDRT_IR_STORE) &&
       instruction->level == PDRT_IR_PER_ELEMENT) {
@@ -23,6 +28,10 @@ static void summarize(pdrt_cpu_kernel *kernel, const pdrt_ir_kernel *code,
     const pdrt_ir_instruction *instruction = &code->instructions[i];
     kernel->constants[i] = instruction->bits;
     if (!schedule[i].live) continue;
+    if (instruction->opcode == PDRT_IR_SCALAR && instruction->type == PDRT_BOOL &&
+        !memchr(kernel->bool_scalars, instruction->slot, kernel->bool_count)) {
+      kernel->bool_scalars[kernel->bool_count++] = (uint8_t)instruction->slot;
+    }
     bool reduces = form_of(instruction) == PDRT_IR_FORM_ROW;
     if (reduces || instruction->level == PDRT_IR_PER_ELEMENT) {
       kernel->element_cost += schedule[i].cost;
@@ -36,10 +45,12 @@ static void summarize(pdrt_cpu_kernel *kernel, const pdrt_ir_kernel *code,
   kernel->constants[code->instruction_count + 1] = 1;
 }
 
-/* Segments are always packed, and only a kernel that reduces rows has anything to keep. */
+/* Segments are always packed, and only a kernel that reduces rows has anything to keep. Bytes are
+ * cheap to compute again. */
 static pdrt_status build_plans(pdrt_cpu_kernel *kernel, const pdrt_ir_kernel *code,
                                schedule_entry *schedule) {
   uint32_t phase_count = pdrt_cpu_schedule(code, schedule);
+  pdrt_cpu_find_ranges(code, schedule);
   summarize(kernel, code, schedule);
   plan_kind last = kernel->needs_whole_rows ? PLAN_KEEPING : PLAN_WIDE;
   if (form_of(&code->instructions[code->instruction_count - 1]) == PDRT_IR_FORM_SEGMENT) {
@@ -47,6 +58,7 @@ static pdrt_status build_plans(pdrt_cpu_kernel *kernel, const pdrt_ir_kernel *co
   }
   for (plan_kind kind = PLAN_PACKED; kind <= last; kind++) {
     PDRT_TRY(pdrt_cpu_plan_build(kernel, code, schedule, phase_count, kind, &kernel->plans[kind]));
+    if (kernel->plans[PLAN_WIDE].is_bytewise) break;
   }
   return PDRT_OK;
 }
@@ -96,6 +108,7 @@ pdrt_status pdrt_cpu_kernel_compile(const pdrt_backend_host *host, pdrt_cpu_isa 
   *kernel = (pdrt_cpu_kernel){.host = host,
                               .isa = isas[isa],
                               .operand_count = code->operand_count,
+                              .scalar_count = code->scalar_count,
                               .own_workspace_lock = PTHREAD_MUTEX_INITIALIZER};
   pdrt_status status = translate(kernel, code);
   if (status != PDRT_OK) {

@@ -5,7 +5,8 @@
  * updates the accumulator and passes it, still in registers, to the next step's handler.
  *
  * A block holds as many positions as it has 32-bit lanes. A 64-bit value is two halves, each of
- * which fills the accumulator. A bool is an integer that is 0 or 1. */
+ * which fills the accumulator. A bool is an integer that is 0 or 1. In a bytewise plan, a block has
+ * a position for each byte, and operations have the type u8. */
 #ifndef PDRT_CPU_KERNEL_MACHINE_H
 #define PDRT_CPU_KERNEL_MACHINE_H
 

@@ -61,6 +61,7 @@ typedef enum stage_kind {
   STAGE_SCATTER,     /* source to operand, by index */
   STAGE_TALLY,       /* the COUNT opcode */
   STAGE_REDUCE,      /* source to a per-row stream */
+  STAGE_FIND,        /* the ROW_FIND opcode, for the value that `index` names */
   STAGE_OPEN_LANES,  /* clears the lanes in stream where a chunk starts */
   STAGE_CLOSE_LANES, /* as STAGE_REDUCE, from the lanes in source where a chunk ends */
   STAGE_KIND_COUNT
@@ -85,8 +86,10 @@ typedef struct plan_reducer {
 /* An index that varies by element, by row or not at all. */
 typedef struct plan_index {
   machine_place place;
+  uint64_t largest; /* it is from 0 to this, unless this is above INT64_MAX */
   uint8_t type;
   uint8_t level;
+  int8_t only_store; /* an operand that a gather may go straight into, or -1 */
 } plan_index;
 
 typedef struct kernel_worker kernel_worker;
@@ -107,6 +110,7 @@ struct plan_stage {
     } random;
     struct {
       uint32_t first_step, first_edge, edge_count;
+      uint32_t block; /* the positions in one */
     } compute;
     struct {
       const plan_reducer *reducer;
@@ -123,6 +127,8 @@ typedef struct plan_section {
 
 typedef struct kernel_plan {
   plan_kind kind;
+  bool is_bytewise; /* in its per-element sections; see compile/ranges.h */
+  uint32_t block;   /* the positions in one, in those sections */
   plan_stream *streams;
   plan_stage *stages;
   plan_section *sections;
@@ -159,12 +165,15 @@ struct pdrt_cpu_kernel {
   const kernel_isa *isa;
   kernel_plan plans[PLAN_KIND_COUNT];
   uint64_t *constants; /* the bits of each instruction, then 0 and 1 */
-  uint32_t operand_count;
-  uint32_t row_cost, element_cost; /* in plain steps of the machine */
-  bool needs_whole_rows;           /* so threads cannot divide the columns */
-  uint32_t position_bytes;         /* of operands, loaded and stored per element */
-  uint64_t loaded;                 /* the operands of plain loads, as a mask */
-  uint64_t tallied;                /* the operands of COUNT sinks, as a mask */
+  uint32_t operand_count, scalar_count;
+  uint32_t bool_count;
+  uint8_t bool_scalars[PDRT_IR_MAX_SCALARS]; /* the numbers of those that are bools */
+  uint32_t row_cost, element_cost;           /* in plain steps of the machine */
+  bool needs_whole_rows;                     /* so threads cannot divide the columns */
+  uint32_t position_bytes;                   /* of operands, loaded and stored per element */
+  uint64_t loaded;                           /* the operands of plain loads, as a mask */
+  uint64_t scattered;                        /* the operands of STORE_AT sinks, as a mask */
+  uint64_t tallied;                          /* the operands of COUNT sinks, as a mask */
 
   /* For a kernel too large for a thread's scratch area, else NULL. Launches take turns with it. */
   char *own_workspace;

@@ -149,7 +149,7 @@ static void multiply_block(const pdrt_cpu_product *product, const blocking *size
 }
 
 static void multiply_few_rows_by_transposed(const pdrt_cpu_product *product, char *scratch) {
-  const size_t width = 2 * product->code->lanes;
+  const size_t width = PDRT_CPU_TRANSPOSED_VECTORS * product->code->lanes;
   pdrt_cpu_strip strip = pdrt_cpu_product_strip(product, scratch, scratch + CHAINS_OFFSET);
   for (size_t column = 0; column < product->n; column += width) {
     strip.columns = smaller(width, product->n - column);

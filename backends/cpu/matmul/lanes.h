@@ -48,8 +48,8 @@ typedef BY_TYPE(simd_f32, simd_f64) vector;
 #define ZIP_HIGH(a, b) ((vector){(a)[1], (b)[1]})
 #endif
 
-/* Turns LANES rows into LANES columns: first the lanes within blocks, then the blocks. */
-SIMD_FUNCTION void transpose(vector square[LANES]) {
+/* Transposes each square of BLOCK_LANES registers by one block. */
+SIMD_FUNCTION void transpose_blocks(vector square[LANES]) {
   vector before[LANES];
   UNROLLED for (int round = 0; round < BY_TYPE(2, 1); round++) {
     UNROLLED for (int i = 0; i < LANES; i++) before[i] = square[i];
@@ -59,7 +59,13 @@ SIMD_FUNCTION void transpose(vector square[LANES]) {
       square[i + 1] = ZIP_HIGH(before[source], before[source + BLOCK_LANES / 2]);
     }
   }
+}
+
+/* Turns LANES rows into LANES columns: first the lanes within blocks, then the blocks. */
+SIMD_FUNCTION void transpose(vector square[LANES]) {
+  transpose_blocks(square);
 #if BLOCKS > 1
+  vector before[LANES];
   UNROLLED for (int round = 0; round < BLOCKS / 2; round++) {
     UNROLLED for (int i = 0; i < LANES; i++) before[i] = square[i];
     UNROLLED for (int i = 0; i < LANES / 2; i++) {
@@ -68,6 +74,21 @@ SIMD_FUNCTION void transpose(vector square[LANES]) {
       square[i + LANES / 2] = ODD_BLOCKS(before[source], before[source + BLOCK_LANES]);
     }
   }
+#endif
+}
+
+/* The same from memory. With two blocks, loads put them in place for less than shuffles would. */
+SIMD_FUNCTION void load_transposed(vector square[LANES], const char *rows, size_t step) {
+#if BLOCKS == 2
+  UNROLLED for (size_t i = 0; i < LANES; i++) {
+    const char *first = rows + i % BLOCK_LANES * step + i / BLOCK_LANES * 16;
+    square[i] = (vector)_mm256_loadu2_m128((const float *)(first + BLOCK_LANES * step),
+                                           (const float *)first);
+  }
+  transpose_blocks(square);
+#else
+  UNROLLED for (size_t i = 0; i < LANES; i++) square[i] = load(rows + i * step);
+  transpose(square);
 #endif
 }
 

@@ -223,6 +223,10 @@ static void multiply(const pdrt_cpu_strip *strip) {
 /* Reads up to LANES columns of b over up to LANES steps of k, as a register for each step. */
 SIMD_FUNCTION void load_square(vector square[LANES], const char *b, size_t column_step,
                                size_t columns, size_t depth) {
+  if (columns == LANES && depth == LANES) {
+    load_transposed(square, b, column_step);
+    return;
+  }
   UNROLLED for (size_t i = 0; i < LANES; i++, b += column_step) {
     square[i] = i >= columns ? (vector){0} : depth == LANES ? load(b) : load_part(b, depth);
   }
@@ -292,12 +296,40 @@ SIMD_OUTLINED void extend_by_any_square(const pdrt_cpu_strip *strip, char *chain
   extend_by_square(strip, chain, a, strip->a.column_step, b, column_step, columns, depth);
 }
 
+/* For one row of a and whole registers of columns, whose chains then stay in registers. Returns the
+ * steps of k that it took. */
+SIMD_OUTLINED size_t extend_one_row(const pdrt_cpu_strip *strip, const char *b,
+                                    size_t column_step) {
+  const element *a = (const element *)strip->a.address;
+  const size_t depth = strip->depth - strip->depth % LANES;
+  vector chains[PDRT_CPU_TRANSPOSED_VECTORS] = {{0}};
+  for (size_t done = 0; done < depth; done += LANES, b += SIMD_BYTES) {
+    UNROLLED for (size_t v = 0; v < PDRT_CPU_TRANSPOSED_VECTORS; v++) {
+      const char *first = b + v * LANES * column_step;
+      vector square[LANES];
+      __asm__("" : "+r"(first)); /* or the compiler keeps a pointer to every column on the stack */
+      for (size_t i = 0; done * ELEMENT_BYTES % LINE == 0 && i < LANES; i++) {
+        __builtin_prefetch(first + i * column_step + 3 * LINE);
+      }
+      load_transposed(square, first, column_step);
+      UNROLLED for (size_t i = 0; i < LANES; i++) {
+        chains[v] = multiply_add(broadcast(a[done + i]), square[i], chains[v]);
+      }
+    }
+  }
+  memcpy(strip->chains, chains, sizeof chains);
+  return depth;
+}
+
 /* Neighbouring squares are independent, so the processor overlaps their chains. */
 static void extend_transposed(const pdrt_cpu_strip *given, const char *b, size_t column_step) {
   const pdrt_cpu_strip strip = *given;
   const size_t a_step = strip.a.column_step;
   memset(strip.chains, 0, strip.rows * vectors_of(strip.columns) * SIMD_BYTES);
-  for (size_t done = 0; done < strip.depth; done += LANES) {
+  bool is_one_row = strip.rows == 1 && a_step == ELEMENT_BYTES &&
+                    strip.columns == (size_t)PDRT_CPU_TRANSPOSED_VECTORS * LANES;
+  size_t done = is_one_row ? extend_one_row(&strip, b, column_step) : 0;
+  for (; done < strip.depth; done += LANES) {
     const size_t depth = smaller(strip.depth - done, LANES);
     const char *a = strip.a.address + done * a_step;
     for (size_t column = 0; column < strip.columns; column += LANES) {

@@ -13,6 +13,7 @@
 #include "sizes.h"
 
 #define PDRT_CPU_TILE_ROWS 6
+#define PDRT_CPU_TRANSPOSED_VECTORS 2 /* the width of a strip for `extend_transposed` */
 #define PDRT_CPU_LINE_BYTES 64
 
 typedef struct pdrt_cpu_view {

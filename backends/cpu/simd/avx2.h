@@ -26,6 +26,16 @@ SIMD_DEFINE(simd_f32, lesser_f32, (simd_f32 a, simd_f32 b), _mm256_min_ps(a, b))
 SIMD_DEFINE(simd_f64, lesser_f64, (simd_f64 a, simd_f64 b), _mm256_min_pd(a, b))
 SIMD_DEFINE(simd_f32, greater_f32, (simd_f32 a, simd_f32 b), _mm256_max_ps(a, b))
 SIMD_DEFINE(simd_f64, greater_f64, (simd_f64 a, simd_f64 b), _mm256_max_pd(a, b))
+SIMD_DEFINE(simd_i32, lesser_i32, (simd_i32 a, simd_i32 b),
+            _mm256_min_epi32((__m256i)a, (__m256i)b))
+SIMD_DEFINE(simd_bytes, lesser_bytes, (simd_bytes a, simd_bytes b),
+            _mm256_min_epu8((__m256i)a, (__m256i)b))
+SIMD_DEFINE(simd_i32, greater_i32, (simd_i32 a, simd_i32 b),
+            _mm256_max_epi32((__m256i)a, (__m256i)b))
+SIMD_DEFINE(simd_bytes, greater_bytes, (simd_bytes a, simd_bytes b),
+            _mm256_max_epu8((__m256i)a, (__m256i)b))
+SIMD_DEFINE(simd_i32, unordered_f32, (simd_f32 a, simd_f32 b), _mm256_cmp_ps(a, b, _CMP_UNORD_Q))
+SIMD_DEFINE(simd_i64, unordered_f64, (simd_f64 a, simd_f64 b), _mm256_cmp_pd(a, b, _CMP_UNORD_Q))
 
 #define SIMD_ROUNDING(name, direction)                                           \
   SIMD_DEFINE(simd_f32, name##_f32, (simd_f32 x), _mm256_round_ps(x, direction)) \
@@ -81,9 +91,11 @@ SIMD_DEFINE(__m128i, pack, (simd_i32 x), _mm_packus_epi32(simd_half_of(x, 0), si
 
 SIMD_DEFINE(simd_u16, upper_halves, (simd_u32 x), simd_pack((simd_i32)(x >> 16)))
 
-SIMD_FUNCTION simd_u8 simd_u8_from_i32(simd_i32 x) {
-  __m128i halves = simd_pack(x & 0xff);
-  return (simd_u8)_mm_cvtsi128_si64(_mm_packus_epi16(halves, halves));
+SIMD_FUNCTION simd_bytes simd_bytes_from_i32(const simd_i32 *x) {
+  __m256i first = _mm256_packus_epi32((__m256i)(x[0] & 0xff), (__m256i)(x[1] & 0xff));
+  __m256i second = _mm256_packus_epi32((__m256i)(x[2] & 0xff), (__m256i)(x[3] & 0xff));
+  return (simd_bytes)_mm256_permutevar8x32_epi32(_mm256_packus_epi16(first, second),
+                                                 _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
 SIMD_DEFINE(simd_u64, even_lanes_of_both, (simd_u64 a, simd_u64 b),

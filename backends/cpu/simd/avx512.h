@@ -33,6 +33,8 @@ SIMD_DEFINE(simd_i32, select_i32, (simd_mask32 mask, simd_i32 a, simd_i32 b),
 SIMD_DEFINE(simd_i64, select_i64, (simd_mask64 mask, simd_i64 a, simd_i64 b),
             _mm512_mask_mov_epi64((__m512i)b, mask, (__m512i)a))
 
+SIMD_DEFINE(simd_i32, ones_mask32, (simd_mask32 mask), _mm512_maskz_set1_epi32(mask, 1))
+SIMD_DEFINE(simd_i64, ones_mask64, (simd_mask64 mask), _mm512_maskz_set1_epi64(mask, 1))
 SIMD_DEFINE(unsigned, bits_mask32, (simd_mask32 mask), mask)
 SIMD_DEFINE(unsigned, bits_mask64, (simd_mask64 mask), mask)
 SIMD_DEFINE(simd_mask64, mask64_from_mask32, (simd_mask32 mask, int half), mask >> (8 * half))
@@ -47,6 +49,18 @@ SIMD_DEFINE(simd_f32, lesser_f32, (simd_f32 a, simd_f32 b), _mm512_min_ps(a, b))
 SIMD_DEFINE(simd_f64, lesser_f64, (simd_f64 a, simd_f64 b), _mm512_min_pd(a, b))
 SIMD_DEFINE(simd_f32, greater_f32, (simd_f32 a, simd_f32 b), _mm512_max_ps(a, b))
 SIMD_DEFINE(simd_f64, greater_f64, (simd_f64 a, simd_f64 b), _mm512_max_pd(a, b))
+SIMD_DEFINE(simd_i32, lesser_i32, (simd_i32 a, simd_i32 b),
+            _mm512_min_epi32((__m512i)a, (__m512i)b))
+SIMD_DEFINE(simd_bytes, lesser_bytes, (simd_bytes a, simd_bytes b),
+            _mm512_min_epu8((__m512i)a, (__m512i)b))
+SIMD_DEFINE(simd_i32, greater_i32, (simd_i32 a, simd_i32 b),
+            _mm512_max_epi32((__m512i)a, (__m512i)b))
+SIMD_DEFINE(simd_bytes, greater_bytes, (simd_bytes a, simd_bytes b),
+            _mm512_max_epu8((__m512i)a, (__m512i)b))
+SIMD_DEFINE(simd_i32, unordered_f32, (simd_f32 a, simd_f32 b),
+            _mm512_movm_epi32(_mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q)))
+SIMD_DEFINE(simd_i64, unordered_f64, (simd_f64 a, simd_f64 b),
+            _mm512_movm_epi64(_mm512_cmp_pd_mask(a, b, _CMP_UNORD_Q)))
 
 #define SIMD_ROUNDING(name, direction)                                                \
   SIMD_DEFINE(simd_f32, name##_f32, (simd_f32 x), _mm512_roundscale_ps(x, direction)) \
@@ -86,7 +100,12 @@ SIMD_DEFINE(simd_u16, f16_from_f32, (simd_f32 x), _mm512_cvtps_ph(x, _MM_FROUND_
 SIMD_DEFINE(simd_u32, u32_from_u16, (simd_u16 x), _mm512_cvtepu16_epi32((__m256i)x))
 SIMD_DEFINE(simd_u16, upper_halves, (simd_u32 x), _mm512_cvtepi32_epi16((__m512i)(x >> 16)))
 SIMD_DEFINE(simd_i32, i32_from_u8, (simd_u8 x), _mm512_cvtepu8_epi32((__m128i)x))
-SIMD_DEFINE(simd_u8, u8_from_i32, (simd_i32 x), _mm512_cvtepi32_epi8((__m512i)x))
+
+SIMD_DEFINE(__m256i, bytes_of_two, (const simd_i32 *x),
+            _mm256_set_m128i(_mm512_cvtepi32_epi8((__m512i)x[1]),
+                             _mm512_cvtepi32_epi8((__m512i)x[0])))
+SIMD_DEFINE(simd_bytes, bytes_from_i32, (const simd_i32 *x),
+            simd_join(simd_bytes_of_two(x), simd_bytes_of_two(x + 2)))
 
 SIMD_DEFINE(simd_u64, even_lanes_of_both, (simd_u64 a, simd_u64 b),
             _mm512_unpacklo_epi64((__m512i)a, (__m512i)b))

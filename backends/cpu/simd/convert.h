@@ -2,6 +2,8 @@
 #ifndef PDRT_CPU_SIMD_CONVERT_H
 #define PDRT_CPU_SIMD_CONVERT_H
 
+#include <stdbool.h>
+
 #include "simd/primitives.h"
 
 SIMD_FUNCTION simd_i32 simd_i32_from_f32(simd_f32 x) {
@@ -11,7 +13,28 @@ SIMD_FUNCTION simd_i32 simd_i32_from_f32(simd_f32 x) {
   return simd_select_i32(beyond, ((simd_i32)x >> 31) ^ INT32_MAX, whole);
 }
 
+/* Adding this to a whole number of magnitude under 2^51 leaves it in the low bits. That is the
+ * quick way between f64 and i64 where no instruction converts. */
+#define SIMD_SHIFTER 0x1.8p52
+#define SIMD_CONVERTS_I64 (SIMD_BYTES == 64)
+
+SIMD_DEFINE(simd_i64, short_i64_from_f64, (simd_f64 x),
+            (simd_u64)(x + SIMD_SHIFTER) - (simd_u64)simd_spread_f64(SIMD_SHIFTER))
+SIMD_DEFINE(simd_f64, f64_from_short_i64, (simd_i64 x),
+            (simd_f64)((simd_u64)x + (simd_u64)simd_spread_f64(SIMD_SHIFTER)) - SIMD_SHIFTER)
+
+/* Whether every lane of both is from -2^48 to under 2^48. */
+SIMD_FUNCTION bool simd_are_short(simd_i64 a, simd_i64 b) {
+  const uint64_t half = UINT64_C(1) << 48;
+  simd_i64 excess = (simd_i64)((((simd_u64)a + half) | ((simd_u64)b + half)) >> 49);
+  return !simd_any_mask64(simd_less_i64((simd_i64){0}, excess));
+}
+
 SIMD_FUNCTION simd_i64 simd_i64_from_f64(simd_f64 x) {
+  simd_mask64 is_short = simd_less_f64(simd_abs_f64(x), simd_spread_f64(0x1p51));
+  if (!SIMD_CONVERTS_I64 && !simd_any_mask64(simd_not_mask64(is_short))) {
+    return simd_short_i64_from_f64(simd_trunc_f64(x));
+  }
   simd_mask64 fits = simd_less_f64(simd_abs_f64(x), simd_spread_f64(0x1p63));
   simd_i64 whole = __builtin_convertvector(simd_select_f64(fits, x, (simd_f64){0}), simd_i64);
   simd_mask64 beyond = simd_less_equal_f64(simd_spread_f64(0x1p63), simd_abs_f64(x));
@@ -33,6 +56,9 @@ SIMD_FUNCTION simd_i64 simd_i64_from_f32(simd_f32 x, int half) {
 }
 
 SIMD_FUNCTION simd_f32 simd_f32_from_i64(simd_i64 low, simd_i64 high) {
+  if (!SIMD_CONVERTS_I64 && simd_are_short(low, high)) {
+    return simd_f32_from_f64(simd_f64_from_short_i64(low), simd_f64_from_short_i64(high));
+  }
   return simd_f32_from_f64(simd_sticky_f64_i64(low), simd_sticky_f64_i64(high));
 }
 

@@ -21,6 +21,16 @@ SIMD_DEFINE(simd_f32, lesser_f32, (simd_f32 a, simd_f32 b), simd_select_f32(a < 
 SIMD_DEFINE(simd_f64, lesser_f64, (simd_f64 a, simd_f64 b), simd_select_f64(a < b, a, b))
 SIMD_DEFINE(simd_f32, greater_f32, (simd_f32 a, simd_f32 b), simd_select_f32(a > b, a, b))
 SIMD_DEFINE(simd_f64, greater_f64, (simd_f64 a, simd_f64 b), simd_select_f64(a > b, a, b))
+SIMD_DEFINE(simd_i32, lesser_i32, (simd_i32 a, simd_i32 b), simd_select_i32(a < b, a, b))
+SIMD_DEFINE(simd_i32, greater_i32, (simd_i32 a, simd_i32 b), simd_select_i32(a > b, a, b))
+SIMD_DEFINE(simd_bytes, lesser_bytes, (simd_bytes a, simd_bytes b),
+            b ^ ((a ^ b) & (simd_bytes)(a < b)))
+SIMD_DEFINE(simd_bytes, greater_bytes, (simd_bytes a, simd_bytes b),
+            b ^ ((a ^ b) & (simd_bytes)(a > b)))
+SIMD_DEFINE(simd_i32, unordered_f32, (simd_f32 a, simd_f32 b),
+            simd_not_equal_f32(a, a) | simd_not_equal_f32(b, b))
+SIMD_DEFINE(simd_i64, unordered_f64, (simd_f64 a, simd_f64 b),
+            simd_not_equal_f64(a, a) | simd_not_equal_f64(b, b))
 
 /* Without an instruction for it, each lane is a call to libm, and inlining those only adds bulk. */
 #if defined(__FP_FAST_FMAF) || defined(__ARM_FEATURE_FMA)
@@ -78,7 +88,11 @@ SIMD_DEFINE(simd_mask32, mask32_from_mask64, (simd_mask64 low, simd_mask64 high)
 SIMD_DEFINE(simd_u32, u32_from_u16, (simd_u16 x), __builtin_convertvector(x, simd_u32))
 SIMD_DEFINE(simd_u16, upper_halves, (simd_u32 x), __builtin_convertvector(x >> 16, simd_u16))
 SIMD_DEFINE(simd_i32, i32_from_u8, (simd_u8 x), __builtin_convertvector(x, simd_i32))
-SIMD_DEFINE(simd_u8, u8_from_i32, (simd_i32 x), __builtin_convertvector(x, simd_u8))
+
+SIMD_DEFINE(int32_t, bytes_of_one, (simd_i32 x), __builtin_convertvector(x, simd_u8))
+SIMD_DEFINE(simd_bytes, bytes_from_i32, (const simd_i32 *x),
+            ((simd_i32){simd_bytes_of_one(x[0]), simd_bytes_of_one(x[1]), simd_bytes_of_one(x[2]),
+                        simd_bytes_of_one(x[3])}))
 
 SIMD_DEFINE(simd_u64, even_lanes_of_both, (simd_u64 a, simd_u64 b), ((simd_u64){a[0], b[0]}))
 SIMD_DEFINE(simd_u64, odd_lanes_of_both, (simd_u64 a, simd_u64 b), ((simd_u64){a[1], b[1]}))

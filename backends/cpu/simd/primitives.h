@@ -29,6 +29,11 @@ SIMD_DEFINE(simd_mask32, first_mask32, (size_t count),
 SIMD_DEFINE(simd_mask64, first_mask64, (size_t count),
             simd_less_i64(simd_iota_i64(), simd_spread_i64((int64_t)count)))
 
+SIMD_DEFINE(simd_i64, lesser_i64, (simd_i64 a, simd_i64 b),
+            simd_select_i64(simd_less_i64(a, b), a, b))
+SIMD_DEFINE(simd_i64, greater_i64, (simd_i64 a, simd_i64 b),
+            simd_select_i64(simd_less_i64(b, a), a, b))
+
 #define SIMD_MEMORY_ACCESS(type)                                                          \
   SIMD_FUNCTION simd_##type simd_load_##type(const void *address) {                       \
     simd_##type x;                                                                        \

@@ -2,7 +2,8 @@
  * on any other little-endian processor. Every function gives the same bits on all of them.
  *
  * A vector has SIMD_BYTES bytes: SIMD_LANES32 lanes in simd_f32, simd_i32 and simd_u32, and
- * SIMD_LANES64 in simd_f64, simd_i64 and simd_u64. simd_u16 and simd_u8 have SIMD_LANES32 lanes.
+ * SIMD_LANES64 in simd_f64, simd_i64 and simd_u64. simd_u16 and simd_u8 have SIMD_LANES32 lanes,
+ * and simd_bytes has SIMD_BYTES.
  * C's operators work on them, x[i] is a lane, and a cast keeps the bits. Arithmetic that may wrap
  * belongs on the unsigned types.
  *
@@ -19,9 +20,13 @@
  *   less_N, less_equal_N, equal_N, not_equal_N    give a mask; masks combine with &, | and ^
  *   select_N(mask, a, b), not_M, any_M            any_M is expected to be false
  *   bits_M(mask), first_M(count)                  a bit for each lane; the first lanes set
+ *   ones_M(mask)                                  integer lanes of 1 or 0
+ *   unordered_F(a, b)                             integer lanes of -1 where either is NaN, else 0
+ *   lesser_I, greater_I, lesser_bytes, greater_bytes
  *
  *   fma_F, sqrt_F, abs_F, floor_F, ceil_F, round_F, trunc_F
- *   f32_from_i32, f64_from_i64, i32_from_u8, u8_from_i32 (the low byte)
+ *   f32_from_i32, f64_from_i64, i32_from_u8
+ *   bytes_from_i32(vectors)                       the low bytes of four vectors
  *   the functions of kernel_math.h, such as exp_f32 and f16_from_f32, but for random_I
  *   random_block and random_words, in random.h
  *   the f64 forms of the math opcodes, which need math_f64.h

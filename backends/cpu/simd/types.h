@@ -28,6 +28,7 @@ typedef int32_t simd_i32 __attribute__((vector_size(SIMD_BYTES)));
 typedef int64_t simd_i64 __attribute__((vector_size(SIMD_BYTES)));
 typedef uint32_t simd_u32 __attribute__((vector_size(SIMD_BYTES)));
 typedef uint64_t simd_u64 __attribute__((vector_size(SIMD_BYTES)));
+typedef uint8_t simd_bytes __attribute__((vector_size(SIMD_BYTES)));
 
 /* Narrow elements, SIMD_LANES32 of them. */
 typedef uint16_t simd_u16 __attribute__((vector_size(SIMD_BYTES / 2)));

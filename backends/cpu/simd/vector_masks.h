@@ -18,4 +18,7 @@ SIMD_COMPARISONS(f64, simd_mask64)
 SIMD_COMPARISONS(i32, simd_mask32)
 SIMD_COMPARISONS(i64, simd_mask64)
 
+SIMD_DEFINE(simd_i32, ones_mask32, (simd_mask32 mask), mask & 1)
+SIMD_DEFINE(simd_i64, ones_mask64, (simd_mask64 mask), mask & 1)
+
 #endif

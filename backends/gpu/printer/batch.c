@@ -75,6 +75,12 @@ static void print_single(gpu_printer *printer, uint32_t index) {
   if (!instruction->batched) gpu_print_index_check(printer, index, "live && ");
   const char *pattern = gpu_is_sink(instruction) ? "$e;\n" : "$v = $e;\n";
   if (gpu_is_reduction(instruction)) pattern = "lane$i = $r_join(lane$i, $a);\n";
+  if (instruction->ir.opcode == PDRT_IR_ROW_FIND) {
+    pattern = pdrt_type_is_float(code->instructions[instruction->ir.arguments[0]].ir.type)
+                  ? "if ($b != $b ? $a != $a : pdrt_math_bits_$s($a) == pdrt_math_bits_$s($b))"
+                    " lane$i = $r_join(lane$i, column);\n"
+                  : "if ($a == $b) lane$i = $r_join(lane$i, column);\n";
+  }
   if ((int)index == code->first_count && printer->schedule.layout == GPU_ELEMENTS) {
     pattern = "if (good$i) count_in_bins($o, $x, bins);\n";
   }

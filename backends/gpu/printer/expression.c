@@ -97,8 +97,9 @@ static void print_value(gpu_printer *printer, uint32_t index) {
   gpu_print(printer->text, "v%u%s", index, printer->code->instructions[index].inner ? "[j]" : "");
 }
 
-/* "sum", "min" or "max": the end of the opcode's name. */
+/* "sum", "min" or "max": the end of the opcode's name. A search takes the least column. */
 static const char *reduction_of(const pdrt_ir_instruction *ir) {
+  if (ir->opcode == PDRT_IR_ROW_FIND) return "min";
   return strchr(pdrt_ir_describe(ir->opcode)->name, '_') + 1;
 }
 

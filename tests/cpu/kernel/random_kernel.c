@@ -115,7 +115,7 @@ static pdrt_ir_opcode pick_opcode(comparison *test) {
       PDRT_IR_ADD,  PDRT_IR_SUBTRACT, PDRT_IR_MULTIPLY, PDRT_IR_MULTIPLY, PDRT_IR_DIVIDE,
       PDRT_IR_CAST, PDRT_IR_CAST,     PDRT_IR_SELECT,   PDRT_IR_FMA,      PDRT_IR_ROW_SUM};
   if (below(test, 2)) return frequent[below(test, COUNT_OF(frequent))];
-  return PDRT_IR_LOAD_AT + below(test, PDRT_IR_ROW_MAX + 1 - PDRT_IR_LOAD_AT);
+  return PDRT_IR_LOAD_AT + below(test, PDRT_IR_ROW_FIND + 1 - PDRT_IR_LOAD_AT);
 }
 
 static void add_value(comparison *test) {
@@ -138,6 +138,10 @@ static void add_value(comparison *test) {
     writer_cast(writer, pick_type(test, PDRT_IR_VALUES & ~(1u << type)), arguments[0]);
   } else if (opcode == PDRT_IR_BIT_CAST) {
     add_bit_cast(test, arguments[0]);
+  } else if (opcode == PDRT_IR_ROW_FIND) {
+    writer_value wanted = below(test, 2) ? writer_unary(writer, PDRT_IR_ROW_MAX, arguments[0])
+                                         : pick_value(test, type, PDRT_IR_PER_ROW);
+    writer_binary(writer, opcode, arguments[0], wanted);
   } else if (opcode == PDRT_IR_SELECT) {
     writer_value condition = pick_value(test, PDRT_BOOL, PDRT_IR_PER_ELEMENT);
     writer_apply(writer, opcode, condition, arguments[0], arguments[1]);

@@ -1,5 +1,6 @@
 #include "reference/evaluate.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "reference/arithmetic.h"
@@ -76,12 +77,24 @@ static uint64_t compute_source(evaluator *state, const pdrt_ir_instruction *sour
   }
 }
 
+static uint64_t find(evaluator *state, const pdrt_ir_instruction *instruction, pdrt_type given,
+                     uint64_t row) {
+  uint64_t wanted = value_at(state, instruction->arguments[1], row, 0);
+  bool wants_nan = pdrt_type_is_float(given) && isnan(value_to_real(given, wanted));
+  for (uint64_t column = 0; column < state->launch->columns; column++) {
+    uint64_t bits = value_at(state, instruction->arguments[0], row, column);
+    if (wants_nan ? isnan(value_to_real(given, bits)) : bits == wanted) return column;
+  }
+  return INT64_MAX;
+}
+
 static uint64_t compute(evaluator *state, const pdrt_ir_instruction *instruction, uint64_t row,
                         uint64_t column) {
   const pdrt_ir_opcode_info *info = pdrt_ir_describe(instruction->opcode);
   if (info->form == PDRT_IR_FORM_SOURCE) return compute_source(state, instruction, row, column);
 
   pdrt_type given = state->kernel->instructions[instruction->arguments[0]].type;
+  if (instruction->opcode == PDRT_IR_ROW_FIND) return find(state, instruction, given, row);
   if (info->form == PDRT_IR_FORM_ROW) {
     uint64_t count = state->launch->columns;
     for (uint64_t i = 0; i < count; i++) {

@@ -75,6 +75,8 @@ static pdrt_type result_type(pdrt_ir_opcode opcode, pdrt_type a, pdrt_type b) {
     case PDRT_IR_NORMAL:
       if (pdrt_type_is_float(a)) return wide ? PDRT_I64 : PDRT_I32;
       return wide ? PDRT_F64 : PDRT_F32;
+    case PDRT_IR_ROW_FIND:
+      return PDRT_I64;
     case PDRT_IR_ROW_SUM:
       return pdrt_type_is_float(a) ? PDRT_F64 : PDRT_I64;
     default:

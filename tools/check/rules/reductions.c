@@ -15,14 +15,7 @@ static const uint64_t long_lengths[] = {CHUNK - 1, CHUNK, CHUNK + 1, 2 * CHUNK +
 /* The sums of the chunks go to lanes themselves. */
 #define LONGEST (LANES * CHUNK + 3)
 
-static void rows_are_reduced(check_probe *probe) {
-  check_subject *subject = subject_make(probe);
-  for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-    writer_value terms = subject_input(subject, numbers[i], PDRT_IR_PER_ELEMENT, sample_row_terms);
-    for (pdrt_ir_opcode opcode = PDRT_IR_ROW_SUM; opcode <= PDRT_IR_ROW_MAX; opcode++) {
-      subject_output(subject, writer_unary(&subject->writer, opcode, terms));
-    }
-  }
+static void run_on_rows(check_probe *probe, check_subject *subject) {
   subject_compile(subject, probe);
   for (size_t i = 0; i < COUNT_OF(short_lengths); i++) {
     trial_run(probe, subject, (check_trial){LINES, short_lengths[i]});
@@ -32,6 +25,31 @@ static void rows_are_reduced(check_probe *probe) {
   }
   trial_run_layouts(probe, subject, (check_trial){LINES, 70}, LAYOUT_COUNT);
   trial_run(probe, subject, (check_trial){301, 10});
+}
+
+static void rows_are_reduced(check_probe *probe) {
+  check_subject *subject = subject_make(probe);
+  for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+    writer_value terms = subject_input(subject, numbers[i], PDRT_IR_PER_ELEMENT, sample_row_terms);
+    for (pdrt_ir_opcode opcode = PDRT_IR_ROW_SUM; opcode <= PDRT_IR_ROW_MAX; opcode++) {
+      subject_output(subject, writer_unary(&subject->writer, opcode, terms));
+    }
+  }
+  run_on_rows(probe, subject);
+}
+
+/* A row has its maximum, which may be NaN, and seldom a zero. */
+static void values_are_found(check_probe *probe) {
+  check_subject *subject = subject_make(probe);
+  kernel_writer *writer = &subject->writer;
+  for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+    writer_value terms = subject_input(subject, numbers[i], PDRT_IR_PER_ELEMENT, sample_row_terms);
+    writer_value top = writer_unary(writer, PDRT_IR_ROW_MAX, terms);
+    writer_value zero = writer_constant(writer, numbers[i], 0);
+    subject_output(subject, writer_binary(writer, PDRT_IR_ROW_FIND, terms, top));
+    subject_output(subject, writer_binary(writer, PDRT_IR_ROW_FIND, terms, zero));
+  }
+  run_on_rows(probe, subject);
 }
 
 static void sums_of_chunks_recurse(check_probe *probe) {
@@ -165,6 +183,8 @@ static void chunk_of_segment_uses_lanes(check_probe *probe) {
 const check_rule reduction_rules[] = {
     {"row.reduce", "Rows have their sum, in the fixed order, and their minimum and maximum",
      rows_are_reduced, NEEDS_KERNELS},
+    {"row.find", "A search gives the first column that has the value", values_are_found,
+     NEEDS_KERNELS},
     {"row.long_sum", "The sums of a row's chunks are summed by the same rules",
      sums_of_chunks_recurse, NEEDS_KERNELS},
     {"row.chunk_flag", "A row marked as a chunk goes to lanes however short it is",

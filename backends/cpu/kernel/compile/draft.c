@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernel/compile/ranges.h"
+
 static void *allocate_array(plan_draft *draft, size_t count, size_t item_bytes) {
   void *items = draft->failed ? NULL : draft->kernel->host->allocate(count * item_bytes);
   draft->failed = !items;
@@ -121,6 +123,8 @@ pdrt_status pdrt_cpu_plan_build(const pdrt_cpu_kernel *kernel, const pdrt_ir_ker
                                 plan_kind kind, kernel_plan *plan) {
   plan_draft draft = {.kernel = kernel, .code = code, .schedule = schedule, .plan = plan};
   plan->kind = kind;
+  plan->is_bytewise = pdrt_cpu_is_bytewise(code, schedule, kind == PLAN_WIDE);
+  plan->block = kernel->isa->block * (plan->is_bytewise ? sizeof(uint32_t) : 1);
   plan->stream_count = STREAM_FIRST_VALUE;
   allocate_tables(&draft, phase_count);
   if (!draft.failed) pdrt_cpu_draft_sections(&draft, phase_count);

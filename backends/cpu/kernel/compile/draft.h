@@ -109,6 +109,11 @@ void pdrt_cpu_draft_lower(plan_draft *draft);
 void pdrt_cpu_draft_emit(plan_draft *draft);
 void pdrt_cpu_plan_lay_out(kernel_plan *plan, uint32_t block);
 
+/* Of the section being written. */
+static inline bool draft_is_bytewise(const plan_draft *draft) {
+  return draft->plan->is_bytewise && draft->level == PDRT_IR_PER_ELEMENT;
+}
+
 /* Records that a stream is read at this point. */
 static inline void draft_note_read(plan_draft *draft, uint16_t stream) {
   draft->plan->streams[stream].hazards |= draft->written;

@@ -83,8 +83,9 @@ static void bring_to_accumulator(emitter *state, uint32_t number) {
   preserve(state);
   bool is_scalar = node->kind == NODE_SCALAR;
   size_t count = 0;
-  const machine_handler *move =
-      find_handlers(state, MACHINE_MOVE, is_wide(node->type) ? PDRT_I64 : PDRT_I32, &count);
+  pdrt_type lanes = is_wide(node->type) ? PDRT_I64 : PDRT_I32;
+  if (is_scalar && node->type == PDRT_U8) lanes = PDRT_U8;
+  const machine_handler *move = find_handlers(state, MACHINE_MOVE, lanes, &count);
   while (move->sources[0] != (is_scalar ? MACHINE_SCALAR : MACHINE_MEMORY)) move++;
   machine_place place = read_place(state, is_scalar ? node->place : node->home);
   add_step(state, (machine_step){move->code, {place}});

@@ -12,7 +12,8 @@ static uint32_t add_node(plan_draft *draft, draft_node node) {
 }
 
 /* The machine has no bools. */
-static pdrt_type lane_type(pdrt_type type, block_part part) {
+static pdrt_type lane_type(const plan_draft *draft, pdrt_type type, block_part part) {
+  if (draft_is_bytewise(draft)) return PDRT_U8;
   if (type != PDRT_BOOL) return type;
   return part == PART_WHOLE ? PDRT_I32 : PDRT_I64;
 }
@@ -25,6 +26,10 @@ static uint32_t add_operation(plan_draft *draft, unsigned operation, pdrt_type t
 static uint32_t add_zero_or_one(plan_draft *draft, pdrt_type type, unsigned number) {
   uint32_t offset = (draft->code->instruction_count + number) * sizeof(uint64_t);
   return add_node(draft, (draft_node){NODE_SCALAR, type, .place = {STREAM_CONSTANTS, 0, offset}});
+}
+
+static uint32_t add_with_one(plan_draft *draft, unsigned operation, pdrt_type type, uint32_t a) {
+  return add_operation(draft, operation, type, a, add_zero_or_one(draft, type, 1));
 }
 
 static uint32_t half_block_bytes(const plan_draft *draft, size_t element_bytes) {
@@ -48,7 +53,7 @@ static uint32_t add_widening(plan_draft *draft, unsigned operation, pdrt_type fr
 /* A value that this compute stage finds ready. */
 static uint32_t add_leaf(plan_draft *draft, uint16_t value, block_part part) {
   const pdrt_ir_instruction *instruction = &draft->code->instructions[value];
-  draft_node leaf = {NODE_SCALAR, lane_type(instruction->type, part),
+  draft_node leaf = {NODE_SCALAR, lane_type(draft, instruction->type, part),
                      .place = pdrt_cpu_draft_place(draft, value)};
   bool is_local = instruction->level == PDRT_IR_PER_ROW && draft->level == PDRT_IR_PER_ELEMENT;
   if (is_local) leaf.place.stream = draft->values[value].streams[ROLE_LOCAL];
@@ -59,14 +64,12 @@ static uint32_t add_leaf(plan_draft *draft, uint16_t value, block_part part) {
     leaf.type = draft->plan->streams[leaf.place.stream].type;
     leaf.place = place_in_stream(draft, leaf.place.stream, part);
   }
+  pdrt_type lanes = lane_type(draft, instruction->type, part);
   uint32_t node = add_node(draft, leaf);
-  if (is_narrow(leaf.type)) {
+  if (leaf.type != lanes && !draft_is_bytewise(draft)) {
     return add_operation(draft, PDRT_IR_LOAD, leaf.type, node, 0);
   }
-  if (instruction->opcode == PDRT_IR_SCALAR && instruction->type == PDRT_BOOL) {
-    return add_operation(draft, PDRT_IR_AND, PDRT_I32, node, add_zero_or_one(draft, PDRT_I32, 1));
-  }
-  return node;
+  return leaf.type == PDRT_BOOL ? add_with_one(draft, PDRT_IR_MINIMUM, lanes, node) : node;
 }
 
 /* Only 64-bit values and bools are asked for by halves. */
@@ -88,6 +91,9 @@ static void add_stores(plan_draft *draft, uint16_t value, block_part part) {
     store.arguments[0] = node_of(draft, value, part);
     store.place = place_in_stream(draft, stream, part);
     if (draft->plan->streams[stream].fold) store.operation = draft->plan->streams[stream].fold;
+    /* Bytes that fill the accumulator are stored as its bits are. */
+    if (draft_is_bytewise(draft))
+      store.type = store.operation == PDRT_IR_STORE ? PDRT_I32 : PDRT_U8;
     add_node(draft, store);
   }
 }
@@ -104,7 +110,7 @@ static unsigned conversion_of(const pdrt_ir_instruction *instruction) {
 static uint32_t lower_conversion(plan_draft *draft, const pdrt_ir_instruction *instruction,
                                  block_part part) {
   uint16_t value = instruction->arguments[0];
-  pdrt_type from = lane_type(draft->code->instructions[value].type, part);
+  pdrt_type from = lane_type(draft, draft->code->instructions[value].type, part);
   if (part != PART_WHOLE && !is_wide(from)) {
     uint32_t whole = node_of(draft, value, PART_WHOLE);
     return add_widening(draft, conversion_of(instruction), from, whole, part);
@@ -114,10 +120,19 @@ static uint32_t lower_conversion(plan_draft *draft, const pdrt_ir_instruction *i
     return add_operation(draft, PDRT_IR_NOT_EQUAL, from, argument, add_zero_or_one(draft, from, 0));
   }
   bool narrows = is_wide(from) && !is_wide(instruction->type);
-  bool keeps_bits = instruction->opcode == PDRT_IR_BIT_CAST ||
-                    (instruction->opcode == PDRT_IR_CAST && from == instruction->type);
+  bool keeps_bits =
+      instruction->opcode == PDRT_IR_BIT_CAST ||
+      (instruction->opcode == PDRT_IR_CAST && from == lane_type(draft, instruction->type, part));
   if (narrows || keeps_bits) return argument;
   return add_operation(draft, conversion_of(instruction), from, argument, 0);
+}
+
+/* Whether, in a bytewise plan, it gives its first argument. */
+static bool keeps_low_byte(const plan_draft *draft, const pdrt_ir_instruction *instruction) {
+  const pdrt_ir_instruction *mask = &draft->code->instructions[instruction->arguments[1]];
+  return instruction->opcode == PDRT_IR_ABS ||
+         (instruction->opcode == PDRT_IR_AND && mask->opcode == PDRT_IR_CONSTANT &&
+          (uint8_t)mask->bits == UINT8_MAX);
 }
 
 static uint32_t lower_instruction(plan_draft *draft, uint16_t value, block_part part) {
@@ -126,20 +141,21 @@ static uint32_t lower_instruction(plan_draft *draft, uint16_t value, block_part 
     return lower_conversion(draft, instruction, part);
   }
   pdrt_type given = draft->code->instructions[instruction->arguments[0]].type;
-  draft_node node = {NODE_OPERATION, lane_type(given, part), arity_of(instruction),
+  draft_node node = {NODE_OPERATION, lane_type(draft, given, part), arity_of(instruction),
                      instruction->opcode};
   for (unsigned k = 0; k < node.arity; k++) {
     node.arguments[k] = node_of(draft, instruction->arguments[k], part);
   }
   if (instruction->opcode == PDRT_IR_NOT && given == PDRT_BOOL) {
-    uint32_t one = add_zero_or_one(draft, PDRT_I32, 1);
-    return add_operation(draft, PDRT_IR_XOR, PDRT_I32, node.arguments[0], one);
+    return add_with_one(draft, PDRT_IR_XOR, node.type, node.arguments[0]);
   }
+  if (node.type == PDRT_U8 && keeps_low_byte(draft, instruction)) return node.arguments[0];
   return add_node(draft, node);
 }
 
 static bool works_in_halves(const plan_draft *draft, uint32_t value) {
   const pdrt_ir_instruction *instruction = &draft->code->instructions[value];
+  if (draft_is_bytewise(draft)) return false;
   return is_wide(instruction->type) ||
          is_wide(draft->code->instructions[instruction->arguments[0]].type);
 }

@@ -7,6 +7,7 @@
 /* Each phase is a per-row section followed by a per-element one. A row reduction's result is in
  * the phase after its argument's. */
 typedef struct schedule_entry {
+  uint64_t largest; /* the value is from 0 to this; see ranges.h */
   uint32_t phase;
   uint32_t cost;       /* of the instruction, in plain steps of the machine */
   bool costly_to_redo; /* with all that it is computed from */

@@ -65,6 +65,7 @@ static void compute_outputs(plan_draft *draft) {
   if (!draft->output_count) return;
   kernel_plan *plan = draft->plan;
   plan_stage stage = {.kind = STAGE_COMPUTE, .compute = {plan->step_count, plan->edge_count}};
+  stage.compute.block = draft_is_bytewise(draft) ? plan->block : draft->kernel->isa->block;
   mark_computed(draft);
   pdrt_cpu_draft_lower(draft);
   pdrt_cpu_draft_emit(draft);
@@ -92,9 +93,26 @@ static void hold_index(plan_draft *draft, uint16_t value) {
 
 static plan_index read_index(plan_draft *draft, uint16_t value) {
   const pdrt_ir_instruction *instruction = instruction_at(draft, value);
-  plan_index index = {pdrt_cpu_draft_place(draft, value), instruction->type, instruction->level};
+  plan_index index = {pdrt_cpu_draft_place(draft, value), draft->schedule[value].largest,
+                      instruction->type, instruction->level};
   draft_note_read(draft, index.place.stream);
   return index;
+}
+
+/* The operand of a kernel's one sink, where that stores its last value, a gather, as it is; else
+ * -1. */
+static int8_t find_only_store(const plan_draft *draft, uint16_t gather) {
+  const pdrt_ir_kernel *code = draft->code;
+  const pdrt_ir_instruction *store = instruction_at(draft, gather + 1);
+  if (gather + 2u != code->instruction_count || store->opcode != PDRT_IR_STORE ||
+      store->arguments[0] != gather || store->level != draft->level ||
+      draft->schedule[gather].phase != draft->schedule[gather + 1].phase) {
+    return -1;
+  }
+  pdrt_type stored = code->operand_types[store->slot];
+  bool fits =
+      stored == code->operand_types[instruction_at(draft, gather)->slot] && stored != PDRT_BOOL;
+  return (int8_t)(fits ? store->slot : -1);
 }
 
 static void add_source(plan_draft *draft, uint16_t value) {
@@ -110,6 +128,7 @@ static void add_source(plan_draft *draft, uint16_t value) {
     compute_outputs(draft);
     stage.kind = STAGE_GATHER;
     stage.index = read_index(draft, arguments[0]);
+    stage.index.only_store = find_only_store(draft, value);
   } else if (instruction->opcode == PDRT_IR_RANDOM) {
     stage.kind = STAGE_RANDOM;
     stage.random.key = pdrt_cpu_draft_place(draft, arguments[0]);
@@ -247,6 +266,10 @@ static void add_drain(plan_draft *draft, uint16_t drain) {
   } else if (instruction->opcode == PDRT_IR_COUNT) {
     stage.kind = STAGE_TALLY;
     stage.index = read_index(draft, instruction->arguments[0]);
+  } else if (instruction->opcode == PDRT_IR_ROW_FIND) {
+    stage.kind = STAGE_FIND;
+    stage.index = read_index(draft, instruction->arguments[1]);
+    stage.stream = draft->values[drain].ready = pdrt_cpu_draft_stream(draft, drain, ROLE_SOURCE);
   } else {
     describe_reduction(draft, drain, &stage);
   }

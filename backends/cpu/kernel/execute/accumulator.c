@@ -5,6 +5,10 @@
 #define LANES PDRT_IR_SUM_LANES
 #define CHUNK PDRT_IR_SUM_CHUNK
 
+static uint64_t accumulator_chunks(uint64_t rows) {
+  return (rows - 1) / CHUNK + 1;
+}
+
 size_t pdrt_cpu_accumulator_column_bytes(uint64_t rows, bool is_chunk) {
   if (rows <= LANES && !is_chunk) return sizeof(uint64_t);
   size_t tiers = 1;

@@ -25,10 +25,6 @@ typedef struct accumulator {
   alignas(64) char lanes[];
 } accumulator;
 
-static inline uint64_t accumulator_chunks(uint64_t rows) {
-  return (rows - 1) / PDRT_IR_SUM_CHUNK + 1;
-}
-
 /* The room that `lanes` needs for each column. */
 size_t pdrt_cpu_accumulator_column_bytes(uint64_t rows, bool is_chunk);
 

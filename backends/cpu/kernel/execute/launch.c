@@ -1,4 +1,6 @@
 /* Picks a launch's plan and number of threads, and gives each thread its share. */
+#include <string.h>
+
 #include "kernel/execute/worker.h"
 
 /* A thread is worth waking for this many plain steps, which take about a microsecond. */
@@ -17,11 +19,14 @@
 #define CROWDED_GROUP_POSITIONS 4096
 /* Threads divide columns at multiples of this, so that they seldom write to one cache line. */
 #define COLUMN_GRAIN 64
+/* An operand of up to this many stays in one core's own caches. */
+#define CROWDED_ELEMENTS 131072
 
 typedef struct launch_job {
   pdrt_cpu_kernel *kernel;
   const pdrt_ir_launch *launch;
   const kernel_plan *plan;
+  const uint64_t *scalars; /* the launch's, with bools that are 0 or 1 */
   bool divides_columns;
 } launch_job;
 
@@ -53,12 +58,23 @@ static bool tallies_fit(const launch_job *job) {
   return true;
 }
 
+/* Threads that scatter short rows over a small operand take its cache lines from each other. */
+static bool scatters_collide(const launch_job *job) {
+  for (uint64_t rest = job->kernel->scattered; rest; rest &= rest - 1) {
+    const pdrt_ir_operand *operand = &job->launch->operands[__builtin_ctzll(rest)];
+    uint64_t stride = (uint64_t)operand->row_stride;
+    if (stride < COLUMN_GRAIN && operand->height <= CROWDED_ELEMENTS / larger(stride, 1))
+      return true;
+  }
+  return false;
+}
+
 static uint32_t threads_worth_using(const launch_job *job, uint32_t available) {
   const pdrt_cpu_kernel *kernel = job->kernel;
   double row_cost = (double)job->launch->columns * kernel->element_cost + kernel->row_cost;
   double work = (double)job->launch->rows * row_cost;
-  double share = (double)STEPS_PER_THREAD * kernel->isa->block;
-  if (work < 2 * share || !tallies_fit(job)) return 1;
+  double share = (double)STEPS_PER_THREAD * job->plan->block;
+  if (work < 2 * share || !tallies_fit(job) || scatters_collide(job)) return 1;
   return work >= available * share ? available : (uint32_t)(work / share);
 }
 
@@ -106,7 +122,7 @@ static uint64_t rows_in_group(const launch_job *job, grid_area share) {
   if (plan->kind == PLAN_PACKED) {
     /* A tile of whole blocks has no ragged end. */
     uint64_t rows = plan->tile / share.columns;
-    uint64_t grain = job->kernel->isa->block;
+    uint64_t grain = plan->block;
     for (uint64_t columns = share.columns; grain > 1 && columns % 2 == 0; columns /= 2) grain /= 2;
     return rows >= grain ? rows & ~(grain - 1) : rows;
   }
@@ -171,7 +187,7 @@ static void run_share(void *user, uint32_t index, uint32_t count, void *scratch)
     count = 1;
   }
 
-  pdrt_cpu_worker_start(&worker, job->kernel);
+  pdrt_cpu_worker_start(&worker, job->kernel->constants, job->scalars);
   if (job->plan->segments.stage_count) {
     pdrt_cpu_worker_run_segments(&worker, segment_share_start(launch, index, count),
                                  segment_share_start(launch, index + 1, count), share.column,
@@ -189,7 +205,12 @@ static void run_share(void *user, uint32_t index, uint32_t count, void *scratch)
 
 void pdrt_cpu_kernel_run(pdrt_cpu_kernel *kernel, const pdrt_cpu_context *context,
                          const pdrt_ir_launch *launch) {
-  launch_job job = {kernel, launch};
+  launch_job job = {kernel, launch, .scalars = launch->scalars};
+  uint64_t scalars[PDRT_IR_MAX_SCALARS];
+  if (kernel->bool_count) {
+    job.scalars = memcpy(scalars, launch->scalars, kernel->scalar_count * sizeof *scalars);
+    for (uint32_t i = 0; i < kernel->bool_count; i++) scalars[kernel->bool_scalars[i]] &= 1;
+  }
   job.plan = choose_plan(&job);
   if (kernel->own_workspace) {
     pthread_mutex_lock(&kernel->own_workspace_lock);

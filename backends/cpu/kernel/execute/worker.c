@@ -80,12 +80,13 @@ void pdrt_cpu_tally_flush(const plan_stage *stage, kernel_worker *worker) {
   tally->pending = 0;
 }
 
-void pdrt_cpu_worker_start(kernel_worker *worker, const pdrt_cpu_kernel *kernel) {
+void pdrt_cpu_worker_start(kernel_worker *worker, const uint64_t *constants,
+                           const uint64_t *scalars) {
   const kernel_plan *plan = worker->plan;
   char **streams = (char **)worker->workspace;
   for (uint32_t i = 0; i < plan->stream_count; i++) streams[i] = worker_buffer(worker, i);
-  streams[STREAM_CONSTANTS] = (char *)kernel->constants;
-  streams[STREAM_SCALARS] = (char *)worker->launch->scalars;
+  streams[STREAM_CONSTANTS] = (char *)constants;
+  streams[STREAM_SCALARS] = (char *)scalars;
   streams[STREAM_MODE] = (char *)&worker->mode;
   worker->streams = streams;
   worker->fault = PDRT_IR_NO_FAULT;

@@ -65,10 +65,26 @@ static inline char *worker_row_element(const kernel_worker *worker, uint16_t str
   return worker->streams[stream] + row * worker_stream(worker, stream)->size;
 }
 
+/* This tile's first element of an index. */
+static inline const char *worker_index_start(const kernel_worker *worker, const plan_index *index) {
+  if (index->level == PDRT_IR_PER_ROW) return worker_row_element(worker, index->place.stream);
+  return worker->streams[index->place.stream] + index->place.offset;
+}
+
 static inline char *operand_element(const pdrt_ir_operand *operand, size_t size, uint64_t row,
                                     uint64_t column) {
   uint64_t index = row * (uint64_t)operand->row_stride + column * (uint64_t)operand->column_stride;
   return (char *)operand->address + (int64_t)(index * size);
+}
+
+static inline char *tile_start(const pdrt_ir_operand *operand, const grid_area *tile, size_t size) {
+  return operand_element(operand, size, tile->row, tile->column);
+}
+
+/* Whether the tile lies in the operand as it would in a stream. */
+static inline bool is_packed(const pdrt_ir_operand *operand, const grid_area *tile) {
+  return (operand->column_stride == 1 || tile->columns == 1) &&
+         (tile->rows == 1 || operand->row_stride == (int64_t)tile->columns);
 }
 
 /* Whether an operand is one of those in `mask`, or has the same memory as one. */
@@ -80,7 +96,8 @@ static inline bool is_among(const pdrt_ir_operand *operand, const pdrt_ir_operan
   return false;
 }
 
-void pdrt_cpu_worker_start(kernel_worker *worker, const pdrt_cpu_kernel *kernel);
+void pdrt_cpu_worker_start(kernel_worker *worker, const uint64_t *constants,
+                           const uint64_t *scalars);
 /* Takes a group of rows, over the given columns, through every section. */
 void pdrt_cpu_worker_run_group(kernel_worker *worker, grid_area group);
 void pdrt_cpu_worker_finish(kernel_worker *worker);

@@ -11,7 +11,7 @@ static inline void run_block(const machine_step *step, char *const *streams, siz
   } while (step);
 }
 
-/* The next address to ask for in each array, and how far it moves for a line of 32-bit values. */
+/* The next address to ask for in each array, and how far it moves for a line of the block. */
 typedef struct prefetch_list {
   uintptr_t next[MOST_PREFETCHED];
   size_t steps[MOST_PREFETCHED];
@@ -29,7 +29,7 @@ static void list_prefetches(const plan_stage *stage, const kernel_worker *worker
     uint64_t unwanted = worker->mode.uncached | ~worker->write_only;
     if (start == worker_buffer(worker, edges[i]) || (stream->written & unwanted)) continue;
     list->next[list->count] = (uintptr_t)start + worker->lookahead * stream->size;
-    list->steps[list->count++] = CACHE_LINE / sizeof(uint32_t) * stream->size;
+    list->steps[list->count++] = stage->compute.block * stream->size / BLOCK_LINES;
   }
 }
 
@@ -40,7 +40,7 @@ SIMD_OUTLINED void run_blocks_prefetching(const plan_stage *stage, const kernel_
                                           size_t end) {
   prefetch_list list;
   list_prefetches(stage, worker, &list);
-  for (size_t position = 0; position < end; position += BLOCK_POSITIONS) {
+  for (size_t position = 0; position < end; position += stage->compute.block) {
     PDRT_MATH_UNROLL
     for (size_t turn = 0; turn < BLOCK_LINES; turn++) {
       for (size_t i = 0; i < list.count; i++) {
@@ -82,7 +82,7 @@ static void run_ragged_block(const plan_stage *stage, kernel_worker *worker, siz
     char *buffer = streams[edges[i]] = worker_buffer(worker, edges[i]);
     if (stream->written) continue;
     copy_padded(buffer + offset, own + offset, count * stream->size,
-                BLOCK_POSITIONS * stream->size);
+                stage->compute.block * stream->size);
   }
   worker->mode = (machine_mode){.ragged = count};
   run_block(worker->plan->steps + stage->compute.first_step, streams, position);
@@ -101,12 +101,13 @@ static void run_ragged_block(const plan_stage *stage, kernel_worker *worker, siz
 void PART(compute)(const plan_stage *stage, kernel_worker *worker) {
   const machine_step *steps = worker->plan->steps + stage->compute.first_step;
   char *const *streams = worker->streams;
-  size_t ragged = worker_positions(worker) % BLOCK_POSITIONS;
+  const size_t block = stage->compute.block;
+  size_t ragged = worker_positions(worker) & (block - 1);
   size_t whole = worker_positions(worker) - ragged;
   if (worker->lookahead && (!worker->sole_prefetcher || worker->sole_prefetcher == stage)) {
     run_blocks_prefetching(stage, worker, whole);
   } else {
-    for (size_t position = 0; position < whole; position += BLOCK_POSITIONS) {
+    for (size_t position = 0; position < whole; position += block) {
       run_block(steps, streams, position);
     }
   }
@@ -114,9 +115,9 @@ void PART(compute)(const plan_stage *stage, kernel_worker *worker) {
 }
 
 static const machine_handler *find_handlers(unsigned operation, pdrt_type type, size_t *out_count) {
-  static const machine_handler *const lists[] = {PART(move_handlers),    PART(float_handlers),
-                                                 PART(integer_handlers), PART(logic_handlers),
-                                                 PART(math_handlers),    PART(fold_handlers)};
+  static const machine_handler *const lists[] = {
+      PART(move_handlers), PART(float_handlers), PART(integer_handlers), PART(logic_handlers),
+      PART(math_handlers), PART(fold_handlers),  PART(byte_handlers)};
   for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
     for (const machine_handler *first = lists[i]; first->code; first++) {
       const machine_handler *end = first;
@@ -150,6 +151,7 @@ const kernel_isa PART(isa) = {
                [STAGE_SCATTER] = PART(scatter),
                [STAGE_TALLY] = PART(tally),
                [STAGE_REDUCE] = PART(reduce),
+               [STAGE_FIND] = PART(find),
                [STAGE_OPEN_LANES] = PART(open_lanes),
                [STAGE_CLOSE_LANES] = PART(close_lanes)},
 };

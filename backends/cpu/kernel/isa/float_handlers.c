@@ -19,9 +19,8 @@ OUTLINE_BINARY(modulo_f64, simd_f64)
   ADDITION(X, __VA_ARGS__)     \
   X(__VA_ARGS__, ACCUMULATOR, ACCUMULATOR, NONE)
 
-#define DIVISION(X, ...)          \
-  FREQUENT_BINARY(X, __VA_ARGS__) \
-  REVERSED(X, __VA_ARGS__)        \
+#define DIVISION(X, ...)         \
+  ORDERED_BINARY(X, __VA_ARGS__) \
   X(__VA_ARGS__, PRODUCT, ACCUMULATOR, NONE)
 
 #define FUSED(X, ...)                         \
@@ -38,8 +37,8 @@ OUTLINE_BINARY(modulo_f64, simd_f64)
   MULTIPLICATION(X, PDRT_IR_MULTIPLY, TYPE, simd_##type, (a * b))                        \
   DIVISION(X, PDRT_IR_DIVIDE, TYPE, simd_##type, (a / b))                                \
   FUSED(X, PDRT_IR_FMA, TYPE, simd_##type, simd_fma_##type(a, b, c))                     \
-  BINARY_WITH_SCALAR(X, PDRT_IR_MINIMUM, TYPE, simd_##type, simd_minimum_##type(a, b))   \
-  BINARY_WITH_SCALAR(X, PDRT_IR_MAXIMUM, TYPE, simd_##type, simd_maximum_##type(a, b))   \
+  FREQUENT_BINARY(X, PDRT_IR_MINIMUM, TYPE, simd_##type, simd_minimum_##type(a, b))      \
+  FREQUENT_BINARY(X, PDRT_IR_MAXIMUM, TYPE, simd_##type, simd_maximum_##type(a, b))      \
   BINARY(X, PDRT_IR_FLOOR_DIVIDE, TYPE, simd_##type, outlined_floor_divide_##type(a, b)) \
   BINARY(X, PDRT_IR_MODULO, TYPE, simd_##type, outlined_modulo_##type(a, b))             \
   FREQUENT_UNARY(X, PDRT_IR_NEGATE, TYPE, simd_##type, -a)                               \

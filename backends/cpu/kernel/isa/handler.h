@@ -102,6 +102,16 @@ SIMD_FUNCTION const machine_mode *mode_of(char *const *streams) {
 #define REVERSED(X, ...)                    \
   X(__VA_ARGS__, MEMORY, ACCUMULATOR, NONE) \
   X(__VA_ARGS__, SCALAR, ACCUMULATOR, NONE)
+#define ORDERED_BINARY(X, ...)    \
+  FREQUENT_BINARY(X, __VA_ARGS__) \
+  REVERSED(X, __VA_ARGS__)
+#define SELECTION(X, ...)                     \
+  X(__VA_ARGS__, ACCUMULATOR, MEMORY, MEMORY) \
+  X(__VA_ARGS__, ACCUMULATOR, MEMORY, SCALAR) \
+  X(__VA_ARGS__, ACCUMULATOR, SCALAR, MEMORY) \
+  X(__VA_ARGS__, ACCUMULATOR, SCALAR, SCALAR) \
+  X(__VA_ARGS__, MEMORY, ACCUMULATOR, MEMORY) \
+  X(__VA_ARGS__, MEMORY, MEMORY, ACCUMULATOR)
 
 /* Defines outlined_<name>, which keeps a long and rare function from being copied eight times. */
 #define OUTLINE_UNARY(name, lanes)               \

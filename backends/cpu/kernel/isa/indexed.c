@@ -11,16 +11,17 @@
 typedef struct index_list {
   const char *first;
   size_t step;
+  uint64_t largest;
   bool is_wide;
   bool by_element;
 } index_list;
 
 static index_list indices_of(const plan_stage *stage, const kernel_worker *worker) {
   const plan_index *index = &stage->index;
-  index_list list = {.first = worker->streams[index->place.stream] + index->place.offset,
+  index_list list = {.first = worker_index_start(worker, index),
+                     .largest = index->largest,
                      .is_wide = index->type == PDRT_I64,
                      .by_element = index->level == PDRT_IR_PER_ELEMENT};
-  if (index->level == PDRT_IR_PER_ROW) list.first = worker_row_element(worker, index->place.stream);
   if (index->level != PDRT_IR_PER_LAUNCH) list.step = pdrt_type_size(index->type);
   return list;
 }
@@ -58,6 +59,7 @@ SIMD_FUNCTION bool all_fit_typed(const char *indices, size_t count, uint64_t hei
 
 static bool all_fit(index_list indices, size_t count, uint64_t height) {
   if (!height || !indices.step) return false;
+  if (indices.largest < smaller(height, INT64_MAX)) return true;
   return indices.is_wide ? all_fit_typed(indices.first, count, height, true)
                          : all_fit_typed(indices.first, count, height, false);
 }
@@ -87,60 +89,96 @@ SIMD_FUNCTION void move_element(char *in_stream, char *in_operand, size_t size, 
   memcpy(gathers ? in_stream : in_operand, gathers ? in_operand : in_stream, size);
 }
 
-/* For any indices, one to each element. */
-SIMD_FUNCTION void move_checked(const indexed_move *move, size_t size, bool gathers) {
-  const grid_area *tile = &move->worker->tile;
-  index_list indices = move->indices;
-  pdrt_ir_operand operand = *move->operand;
-  for (size_t row = 0, i = 0; row < tile->rows; row++) {
-    for (uint64_t column = tile->column; column < tile->column + tile->columns; column++, i++) {
+/* A scatter leaves out many elements by bad indices, so those take no branch: they read a zero, or
+ * write to nowhere. */
+SIMD_FUNCTION char *unless_bad(char *address, bool is_bad, uint64_t *nowhere) {
+  uintptr_t own = (uintptr_t)address;
+  return (char *)(own ^ ((own ^ (uintptr_t)nowhere) & -(uintptr_t)is_bad));
+}
+
+/* For any layout. */
+SIMD_FUNCTION void move_strided(const indexed_move *move, size_t size, bool gathers) {
+  const grid_area tile = move->worker->tile;
+  const index_list indices = move->indices;
+  const pdrt_ir_operand operand = *move->operand;
+  uint64_t nowhere = 0;
+  for (size_t row = 0, i = 0; row < tile.rows; row++) {
+    for (uint64_t column = tile.column; column < tile.column + tile.columns; column++, i++) {
       uint64_t index = read_index(indices.first + i * indices.step, indices.is_wide);
-      if (index < height_of(&operand)) {
-        move_element(move->stream + i * size, operand_element(&operand, size, index, column), size,
-                     gathers);
-        continue;
-      }
-      report(move->worker, indices.by_element, i);
-      if (gathers) memset(move->stream + i * size, 0, size);
+      bool is_bad = index >= height_of(&operand);
+      char *own = operand_element(&operand, size, index & ((uint64_t)is_bad - 1), column);
+      move_element(move->stream + i * size, unless_bad(own, is_bad, &nowhere), size, gathers);
     }
   }
 }
 
-/* For good indices into one dense column. Elements are asked for early if that is long, since more
- * prefetches than loads can be under way at once. */
-SIMD_FUNCTION void move_unchecked(const indexed_move *move, size_t size, bool is_wide,
-                                  bool gathers) {
+typedef struct dense_column {
+  char *first;
+  uint64_t height;
+  size_t size;
+  bool is_wide, all_good; /* of the indices */
+  uint64_t *nowhere;
+} dense_column;
+
+SIMD_FUNCTION char *element_at(const dense_column *column, const char *index_address) {
+  uint64_t index = read_index(index_address, column->is_wide);
+  char *address = (char *)((uintptr_t)column->first + index * column->size);
+  return column->all_good ? address : unless_bad(address, index >= column->height, column->nowhere);
+}
+
+/* For one dense column. Elements are asked for early if that is long, since more prefetches than
+ * loads can be under way at once. */
+SIMD_FUNCTION void move_in_column(const indexed_move *move, size_t size, bool is_wide,
+                                  bool all_good, bool gathers) {
   const size_t index_size = is_wide ? sizeof(int64_t) : sizeof(int32_t);
   const char *indices = move->indices.first;
   char *stream = move->stream;
-  char *column = operand_element(move->operand, size, 0, move->worker->tile.column);
-  size_t count = worker_positions(move->worker);
-  size_t done = 0;
-  if (move->operand->height * size >= LONG_COLUMN_BYTES) {
-    for (; done + PREFETCH_INDICES < count; done++) {
-      const char *index = indices + done * index_size;
-      __builtin_prefetch(column +
-                         read_index(index + PREFETCH_INDICES * index_size, is_wide) * size);
-      move_element(stream + done * size, column + read_index(index, is_wide) * size, size, gathers);
-    }
+  uint64_t nowhere = 0;
+  const dense_column where = {operand_element(move->operand, size, 0, move->worker->tile.column),
+                              height_of(move->operand),
+                              size,
+                              is_wide,
+                              all_good,
+                              &nowhere};
+  const size_t count = worker_positions(move->worker);
+  const size_t prefetched =
+      where.height * size >= LONG_COLUMN_BYTES ? count - smaller(count, PREFETCH_INDICES) : 0;
+  size_t i = 0;
+  for (; i < prefetched; i++) {
+    const char *later = indices + (i + PREFETCH_INDICES) * index_size;
+    __builtin_prefetch(element_at(&where, later));
+    move_element(stream + i * size, element_at(&where, indices + i * index_size), size, gathers);
   }
 #pragma GCC unroll 4
-  for (; done < count; done++) {
-    uint64_t index = read_index(indices + done * index_size, is_wide);
-    move_element(stream + done * size, column + index * size, size, gathers);
+  for (; i < count; i++)
+    move_element(stream + i * size, element_at(&where, indices + i * index_size), size, gathers);
+}
+
+static void report_first_bad(const indexed_move *move) {
+  const index_list *indices = &move->indices;
+  for (size_t i = 0; move->worker->launch->fault && i < worker_positions(move->worker); i++) {
+    if (read_index(indices->first + i * indices->step, indices->is_wide) >=
+        height_of(move->operand)) {
+      report(move->worker, indices->by_element, i);
+      return;
+    }
   }
 }
 
 SIMD_FUNCTION void move_sized(const indexed_move *move, size_t size, bool gathers) {
   const pdrt_ir_operand *operand = move->operand;
   bool is_one_column = move->worker->tile.columns == 1 || operand->column_stride == 0;
-  if (!is_one_column || operand->row_stride != 1 ||
-      !all_fit(move->indices, worker_positions(move->worker), operand->height)) {
-    move_checked(move, size, gathers);
-  } else if (move->indices.is_wide) {
-    move_unchecked(move, size, true, gathers);
+  bool all_good = all_fit(move->indices, worker_positions(move->worker), operand->height);
+  bool is_wide = move->indices.is_wide;
+  if (!all_good) report_first_bad(move);
+  if (!is_one_column || operand->row_stride != 1 || !move->indices.step || !(all_good || is_wide)) {
+    move_strided(move, size, gathers);
+  } else if (!all_good) {
+    move_in_column(move, size, true, false, gathers);
+  } else if (is_wide) {
+    move_in_column(move, size, true, true, gathers);
   } else {
-    move_unchecked(move, size, false, gathers);
+    move_in_column(move, size, false, true, gathers);
   }
 }
 
@@ -168,14 +206,17 @@ static char *find_row(const indexed_move *move, size_t row, size_t size) {
   return NULL;
 }
 
+SIMD_FUNCTION bool is_far(const indexed_move *move, size_t size) {
+  return move->operand->height * move->worker->launch->columns * size >= NEAR_BYTES;
+}
+
 /* Asks for the start of a row a little further on in the group. The processor follows from there.
  */
 SIMD_FUNCTION void prefetch_row(const indexed_move *move, size_t row, size_t size) {
   const kernel_worker *worker = move->worker;
   const index_list *indices = &move->indices;
   row += PREFETCH_ROWS;
-  uint64_t operand_bytes = move->operand->height * worker->launch->columns * size;
-  if (worker->tile.row + row >= worker->group_end || operand_bytes < NEAR_BYTES) return;
+  if (worker->tile.row + row >= worker->group_end || !is_far(move, size)) return;
   uint64_t index = read_index(indices->first + row * indices->step, indices->is_wide);
   if (index >= height_of(move->operand)) return;
   const char *start = operand_element(move->operand, size, index, worker->tile.column);
@@ -184,50 +225,48 @@ SIMD_FUNCTION void prefetch_row(const indexed_move *move, size_t row, size_t siz
   __builtin_prefetch(start + bytes - 1);
 }
 
-/* For good indices, and dense rows that fit a vector. */
-SIMD_FUNCTION void move_short_rows(const indexed_move *move, size_t size, bool gathers) {
+SIMD_FUNCTION void move_rows(const indexed_move *move, size_t size, bool gathers) {
   const grid_area tile = move->worker->tile;
   const index_list indices = move->indices;
+  const pdrt_ir_operand operand = *move->operand;
   const size_t bytes = tile.columns * size;
-  const int64_t step = move->operand->row_stride * (int64_t)size;
-  char *first = operand_element(move->operand, size, 0, tile.column);
+  const int64_t step = (int64_t)(operand.column_stride * size);
+  const bool prefetches = bytes > CACHE_LINE && is_far(move, size);
   char *stream = move->stream;
+  size_t first_bad = tile.rows;
   for (size_t row = 0; row < tile.rows; row++, stream += bytes) {
-    int64_t index = (int64_t)read_index(indices.first + row * indices.step, indices.is_wide);
-    if (gathers) {
-      simd_store_i32(stream, (simd_i32)simd_load_bytes(first + index * step, bytes));
+    if (prefetches) prefetch_row(move, row, size);
+    uint64_t index = read_index(indices.first + row * indices.step, indices.is_wide);
+    if (index >= height_of(&operand)) {
+      if (gathers) memset(stream, 0, bytes);
+      first_bad = smaller(first_bad, row);
+      continue;
+    }
+    char *own = operand_element(&operand, size, index, tile.column);
+    if (operand.column_stride == 1) {
+      copy_bytes(gathers ? stream : own, gathers ? own : stream, bytes);
+    } else if (gathers) {
+      copy_elements(stream, (int64_t)size, own, step, tile.columns, size);
     } else {
-      simd_store_bytes(first + index * step, simd_load_bytes(stream, bytes), bytes);
+      copy_elements(own, step, stream, (int64_t)size, tile.columns, size);
     }
   }
+  if (first_bad < tile.rows) report(move->worker, false, first_bad);
 }
 
-SIMD_FUNCTION void move_rows(const indexed_move *move, size_t size, bool gathers) {
-  const grid_area *tile = &move->worker->tile;
-  if (tile->columns * size <= SIMD_BYTES && move->operand->column_stride == 1 &&
-      all_fit(move->indices, tile->rows, move->operand->height)) {
-    move_short_rows(move, size, gathers);
-    return;
-  }
-  int64_t step = (int64_t)(move->operand->column_stride * size);
-  for (size_t row = 0; row < tile->rows; row++) {
-    prefetch_row(move, row, size);
-    char *in_operand = find_row(move, row, size);
-    char *in_stream = move->stream + row * tile->columns * size;
-    if (!in_operand) {
-      if (gathers) memset(in_stream, 0, tile->columns * size);
-    } else if (gathers) {
-      copy_elements(in_stream, (int64_t)size, in_operand, step, tile->columns, size);
-    } else {
-      copy_elements(in_operand, step, in_stream, (int64_t)size, tile->columns, size);
-    }
-  }
+/* The indices may be in the output, since each is read before its own element is written. */
+static char *gather_target(const plan_stage *stage, const kernel_worker *worker, size_t size) {
+  const pdrt_ir_operand *operands = worker->launch->operands;
+  const pdrt_ir_operand *output =
+      stage->index.only_store < 0 ? NULL : &operands[stage->index.only_store];
+  bool is_direct = output && is_packed(output, &worker->tile);
+  return is_direct ? tile_start(output, &worker->tile, size) : worker_buffer(worker, stage->stream);
 }
 
 void PART(gather)(const plan_stage *stage, kernel_worker *worker) {
   size_t size = worker_stream(worker, stage->stream)->size;
   indexed_move move = {worker, &worker->launch->operands[stage->operand], indices_of(stage, worker),
-                       worker_buffer(worker, stage->stream)};
+                       gather_target(stage, worker, size)};
   worker->streams[stage->stream] = move.stream;
   if (move.indices.by_element || worker->tile.columns == 1) {
     move_elements(&move, size, true);

@@ -1,27 +1,15 @@
 /* Comparisons and selection. A bool is an integer as wide as what is compared or selected. */
 #include "kernel/isa/handler.h"
 
-#define TRUTH(width, mask) \
-  simd_select_i##width(mask, simd_spread_i##width(1), simd_spread_i##width(0))
-
-#define ORDERING(X, ...)          \
-  FREQUENT_BINARY(X, __VA_ARGS__) \
-  REVERSED(X, __VA_ARGS__)
+#define TRUTH(width, mask) simd_ones_mask##width(mask)
 
 #define COMPARISONS(X, TYPE, type, width)                                                     \
   FREQUENT_BINARY(X, PDRT_IR_EQUAL, TYPE, simd_##type, TRUTH(width, simd_equal_##type(a, b))) \
   FREQUENT_BINARY(X, PDRT_IR_NOT_EQUAL, TYPE, simd_##type,                                    \
                   TRUTH(width, simd_not_equal_##type(a, b)))                                  \
-  ORDERING(X, PDRT_IR_LESS, TYPE, simd_##type, TRUTH(width, simd_less_##type(a, b)))          \
-  ORDERING(X, PDRT_IR_LESS_EQUAL, TYPE, simd_##type, TRUTH(width, simd_less_equal_##type(a, b)))
-
-#define SELECTION(X, ...)                     \
-  X(__VA_ARGS__, ACCUMULATOR, MEMORY, MEMORY) \
-  X(__VA_ARGS__, ACCUMULATOR, MEMORY, SCALAR) \
-  X(__VA_ARGS__, ACCUMULATOR, SCALAR, MEMORY) \
-  X(__VA_ARGS__, ACCUMULATOR, SCALAR, SCALAR) \
-  X(__VA_ARGS__, MEMORY, ACCUMULATOR, MEMORY) \
-  X(__VA_ARGS__, MEMORY, MEMORY, ACCUMULATOR)
+  ORDERED_BINARY(X, PDRT_IR_LESS, TYPE, simd_##type, TRUTH(width, simd_less_##type(a, b)))    \
+  ORDERED_BINARY(X, PDRT_IR_LESS_EQUAL, TYPE, simd_##type,                                    \
+                 TRUTH(width, simd_less_equal_##type(a, b)))
 
 #define SELECTIONS(X, TYPE, type)                 \
   SELECTION(X, PDRT_IR_SELECT, TYPE, simd_##type, \

@@ -27,7 +27,7 @@ SAME_WIDTH(DEFINE_HANDLER)
   WIDENING(X, PDRT_IR_LOAD, BF16, 2, simd_f32_from_bf16(simd_load_u16(from)))          \
   WIDENING(X, PDRT_IR_LOAD, U8, 4, simd_i32_from_u8(simd_load_u8(from)))               \
   WIDENING(X, PDRT_IR_LOAD, BOOL, 4,                                                   \
-           simd_minimum_i32(simd_i32_from_u8(simd_load_u8(from)), simd_spread_i32(1))) \
+           simd_lesser_i32(simd_i32_from_u8(simd_load_u8(from)), simd_spread_i32(1)))  \
   WIDENING(X, MACHINE_TO_F64, F32, 2, simd_f64_from_f32((simd_f32)load_half(from), 0)) \
   WIDENING(X, MACHINE_TO_I64, F32, 2, simd_i64_from_f32((simd_f32)load_half(from), 0)) \
   WIDENING(X, MACHINE_TO_F64, I32, 2, simd_f64_from_i32(load_half(from), 0))           \
@@ -77,12 +77,10 @@ NARROWINGS(DEFINE_NARROWING)
 
 /* ---- Stores: the third item is the type of the vector that goes to memory ---- */
 
-#define STORES(X)                                                     \
-  UNARY(X, PDRT_IR_STORE, I32, i32, a)                                \
-  UNARY(X, PDRT_IR_STORE, F16, u16, simd_f16_from_f32((simd_f32)a))   \
-  UNARY(X, PDRT_IR_STORE, BF16, u16, simd_bf16_from_f32((simd_f32)a)) \
-  UNARY(X, PDRT_IR_STORE, U8, u8, simd_u8_from_i32(a))                \
-  UNARY(X, PDRT_IR_STORE, BOOL, u8, simd_u8_from_i32(a))
+#define STORES(X)                                                   \
+  UNARY(X, PDRT_IR_STORE, I32, i32, a)                              \
+  UNARY(X, PDRT_IR_STORE, F16, u16, simd_f16_from_f32((simd_f32)a)) \
+  UNARY(X, PDRT_IR_STORE, BF16, u16, simd_bf16_from_f32((simd_f32)a))
 
 #define DEFINE_STORE(operation, type, stored, result, ...)             \
   HANDLER_HEAD(operation, type, __VA_ARGS__) {                         \
@@ -96,6 +94,14 @@ NARROWINGS(DEFINE_NARROWING)
   }
 
 STORES(DEFINE_STORE)
+
+static const machine_step *store_low_bytes(HANDLER_PARAMETERS) {
+  const simd_i32 block[] = HANDLER_ACCUMULATOR;
+  char *target = MEMORY_OF_MEMORY(1);
+  simd_store_i32(target, (simd_i32)simd_bytes_from_i32(block));
+  simd_store_i32(target + SIMD_BYTES, (simd_i32)simd_bytes_from_i32(block + 4));
+  return RUN_NEXT_STEP();
+}
 
 SIMD_FUNCTION void store_block(const simd_i32 *block, char *target, bool is_uncached) {
   if (__builtin_expect(is_uncached, 0)) {
@@ -140,5 +146,7 @@ const machine_handler PART(move_handlers)[] = {
     {MACHINE_STORE_AND_FINISH, PDRT_I32, {MACHINE_ACCUMULATOR}, (machine_code *)store_and_finish},
     {MACHINE_OUTPUT, PDRT_I32, {MACHINE_ACCUMULATOR}, (machine_code *)output},
     {MACHINE_OUTPUT_AND_FINISH, PDRT_I32, {MACHINE_ACCUMULATOR}, (machine_code *)output_and_finish},
+    {PDRT_IR_STORE, PDRT_U8, {MACHINE_ACCUMULATOR}, (machine_code *)store_low_bytes},
+    {PDRT_IR_STORE, PDRT_BOOL, {MACHINE_ACCUMULATOR}, (machine_code *)store_low_bytes},
     {MACHINE_LEAVE, PDRT_I32, {MACHINE_NONE}, (machine_code *)leave},
     HANDLERS(LIST_HANDLER){0}};

@@ -13,11 +13,12 @@
 
 /* Each list ends with an entry that has no code. */
 extern const machine_handler PART(move_handlers)[], PART(float_handlers)[],
-    PART(integer_handlers)[], PART(logic_handlers)[], PART(math_handlers)[], PART(fold_handlers)[];
+    PART(integer_handlers)[], PART(logic_handlers)[], PART(math_handlers)[], PART(fold_handlers)[],
+    PART(byte_handlers)[];
 
 stage_function PART(fetch), PART(gather), PART(count_up), PART(random), PART(spread), PART(pick),
     PART(recall), PART(bind), PART(compute), PART(write), PART(scatter), PART(tally), PART(reduce),
-    PART(open_lanes), PART(close_lanes);
+    PART(find), PART(open_lanes), PART(close_lanes);
 
 const plan_reducer *PART(find_reducer)(pdrt_ir_opcode row_opcode, pdrt_type type);
 
@@ -26,14 +27,44 @@ const plan_reducer *PART(find_reducer)(pdrt_ir_opcode row_opcode, pdrt_type type
 void copy_elements(char *target, int64_t target_step, const char *source, int64_t source_step,
                    size_t count, size_t size);
 
-/* The two sides are the same or apart. */
+/* From `piece` to twice as many bytes, as two pieces that overlap. */
+SIMD_FUNCTION void copy_ends(char *target, const char *source, size_t bytes, size_t piece) {
+  memmove(target, source, piece);
+  memmove(target + bytes - piece, source + bytes - piece, piece);
+}
+
+/* The two sides are the same or apart. Masked stores would be shorter, but are slow before
+ * AVX-512. */
 SIMD_FUNCTION void copy_bytes(char *target, const char *source, size_t bytes) {
-  size_t done = 0;
-  for (; done + SIMD_BYTES <= bytes; done += SIMD_BYTES) {
-    simd_store_i32(target + done, simd_load_i32(source + done));
+  if (bytes >= SIMD_BYTES) {
+#pragma GCC unroll 4
+    for (size_t done = 0; done + SIMD_BYTES < bytes; done += SIMD_BYTES) {
+      simd_store_i32(target + done, simd_load_i32(source + done));
+    }
+    simd_store_i32(target + bytes - SIMD_BYTES, simd_load_i32(source + bytes - SIMD_BYTES));
+  } else if (SIMD_BYTES == 64) {
+    simd_store_bytes(target, simd_load_bytes(source, bytes), bytes);
+  } else if (bytes >= 16) {
+    copy_ends(target, source, bytes, 16);
+  } else if (bytes >= 8) {
+    copy_ends(target, source, bytes, 8);
+  } else if (bytes >= 4) {
+    copy_ends(target, source, bytes, 4);
+  } else {
+    for (size_t i = 0; i < bytes; i++) target[i] = source[i];
   }
-  size_t rest = bytes - done;
-  if (rest) simd_store_bytes(target + done, simd_load_bytes(source + done, rest), rest);
+}
+
+/* The lanes of `x` that the constant `lanes` names. */
+SIMD_FUNCTION simd_i32 permute(simd_i32 x, simd_i32 lanes) {
+#ifdef __clang__
+  simd_i32 picked = x;
+  PDRT_MATH_UNROLL
+  for (int i = 0; i < SIMD_LANES32; i++) picked[i] = x[lanes[i]];
+  return picked;
+#else
+  return __builtin_shuffle(x, lanes);
+#endif
 }
 
 /* The first half of a vector from memory. The other half is undefined. */
@@ -49,10 +80,16 @@ SIMD_FUNCTION simd_i32 load_half(const void *address) {
 #endif
 }
 
-/* A vector filled with an element of 4 or 8 bytes. */
+/* A vector filled with an element of 1, 2, 4 or 8 bytes. */
 SIMD_FUNCTION simd_i32 load_spread(const void *address, size_t size) {
+  uint16_t half;
   int32_t narrow;
   int64_t wide;
+  if (size == 1) return (simd_i32)SIMD_SPREAD(simd_bytes, *(const uint8_t *)address);
+  if (size == sizeof half) {
+    memcpy(&half, address, sizeof half);
+    return simd_spread_i32((int32_t)(half * 0x10001u));
+  }
   if (size == sizeof narrow) {
     memcpy(&narrow, address, sizeof narrow);
     return simd_spread_i32(narrow);

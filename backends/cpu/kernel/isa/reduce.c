@@ -9,6 +9,7 @@
 typedef struct reduction {
   pdrt_ir_opcode opcode; /* one of the row reductions */
   pdrt_type type;        /* of the values */
+  bool is_hasty;         /* a float's extreme, with no care for NaN or the sign of zero */
 } reduction;
 
 SIMD_FUNCTION bool is_real(reduction kind) {
@@ -42,26 +43,30 @@ SIMD_FUNCTION simd_i32 join(reduction kind, simd_i32 a, simd_i32 b) {
     return is_real(kind) ? (simd_i32)((simd_f64)a + (simd_f64)b)
                          : (simd_i32)((simd_u64)a + (simd_u64)b);
   }
-#define EXTREME(type)                                                                             \
-  (simd_i32)(kind.opcode == PDRT_IR_ROW_MIN ? simd_minimum_##type((simd_##type)a, (simd_##type)b) \
-                                            : simd_maximum_##type((simd_##type)a, (simd_##type)b))
-  if (kind.type == PDRT_F32) return EXTREME(f32);
-  if (kind.type == PDRT_F64) return EXTREME(f64);
-  return kind.type == PDRT_I32 ? EXTREME(i32) : EXTREME(i64);
+#define EXTREME(type, least, most)                                       \
+  (simd_i32)(kind.opcode == PDRT_IR_ROW_MIN                              \
+                 ? simd_##least##_##type((simd_##type)a, (simd_##type)b) \
+                 : simd_##most##_##type((simd_##type)a, (simd_##type)b))
+  if (kind.type == PDRT_I32) return EXTREME(i32, lesser, greater);
+  if (kind.type == PDRT_I64) return EXTREME(i64, lesser, greater);
+  if (kind.type == PDRT_F32) {
+    return kind.is_hasty ? EXTREME(f32, lesser, greater) : EXTREME(f32, minimum, maximum);
+  }
+  return kind.is_hasty ? EXTREME(f64, lesser, greater) : EXTREME(f64, minimum, maximum);
 #undef EXTREME
 }
 
-SIMD_FUNCTION simd_i32 widen(reduction kind, simd_i32 values) {
+SIMD_FUNCTION simd_i32 widen(reduction kind, simd_i32 values, int half) {
   if (total_size(kind) == value_size(kind)) return values;
-  return is_real(kind) ? (simd_i32)simd_f64_from_f32((simd_f32)values, 0)
-                       : (simd_i32)simd_i64_from_i32(values, 0);
+  return is_real(kind) ? (simd_i32)simd_f64_from_f32((simd_f32)values, half)
+                       : (simd_i32)simd_i64_from_i32(values, half);
 }
 
 /* A vector of totals from the values at number `first`. */
 SIMD_FUNCTION simd_i32 load_values(reduction kind, const char *values, size_t first) {
   const char *address = values + first * value_size(kind);
   bool widens = total_size(kind) > value_size(kind);
-  return widen(kind, widens ? load_half(address) : simd_load_i32(address));
+  return widen(kind, widens ? load_half(address) : simd_load_i32(address), 0);
 }
 
 /* Lanes from `count` on change no total. That holds for +0, since no sum is ever -0. */
@@ -69,7 +74,7 @@ SIMD_FUNCTION simd_i32 load_some_values(reduction kind, const char *values, size
                                         size_t count) {
   size_t bytes = count * value_size(kind);
   simd_i32 loaded = (simd_i32)simd_load_bytes(values + first * value_size(kind), bytes);
-  if (kind.opcode == PDRT_IR_ROW_SUM) return widen(kind, loaded);
+  if (kind.opcode == PDRT_IR_ROW_SUM) return widen(kind, loaded, 0);
   return simd_select_i32(simd_first_mask32(bytes / sizeof(int32_t)), loaded, identity(kind));
 }
 
@@ -113,34 +118,33 @@ SIMD_FUNCTION void clear(reduction kind, char *totals, size_t count) {
 
 /* ---- Along rows ---- */
 
-/* Swaps the 32-bit lanes that are `distance` apart. */
-SIMD_FUNCTION simd_i32 swap_lanes(simd_i32 x, int distance) {
-#ifdef __clang__
-  simd_i32 swapped = x;
-  PDRT_MATH_UNROLL
-  for (int i = 0; i < SIMD_LANES32; i++) swapped[i] = x[i ^ distance];
-  return swapped;
-#else
-  return __builtin_shuffle(x, simd_iota_i32() ^ distance);
-#endif
-}
-
-SIMD_FUNCTION void store_folded(reduction kind, char *total, simd_i32 lanes) {
+/* Returns the total too, in the low bits. */
+SIMD_FUNCTION uint64_t store_folded(reduction kind, char *total, simd_i32 lanes) {
   PDRT_MATH_UNROLL
   for (int distance = SIMD_LANES32 / 2; distance > 1; distance /= 2) {
-    lanes = join(kind, lanes, swap_lanes(lanes, distance));
+    lanes = join(kind, lanes, permute(lanes, simd_iota_i32() ^ distance));
   }
-  if (total_size(kind) == sizeof(int32_t)) lanes = join(kind, lanes, swap_lanes(lanes, 1));
+  if (total_size(kind) == sizeof(int32_t))
+    lanes = join(kind, lanes, permute(lanes, simd_iota_i32() ^ 1));
   int64_t first = ((simd_i64)lanes)[0];
   memcpy(total, &first, total_size(kind));
+  return (uint64_t)first;
 }
 
-SIMD_FUNCTION void reduce_in_lanes(reduction kind, char *total, const char *values, size_t count,
+/* Sets the lanes where either is NaN. */
+SIMD_FUNCTION simd_i32 find_nans(reduction kind, simd_i32 a, simd_i32 b) {
+  return kind.type == PDRT_F32 ? simd_unordered_f32((simd_f32)a, (simd_f32)b)
+                               : (simd_i32)simd_unordered_f64((simd_f64)a, (simd_f64)b);
+}
+
+/* Returns false where haste may have spoiled the total. */
+SIMD_FUNCTION bool reduce_in_lanes(reduction kind, char *total, const char *values, size_t count,
                                    size_t ahead) {
   const size_t lanes = lanes_of(kind);
   simd_i32 held[LANE_VECTORS];
   PDRT_MATH_UNROLL
   for (size_t i = 0; i < LANE_VECTORS; i++) held[i] = identity(kind);
+  simd_i32 nans = {0};
   size_t done = 0;
 #pragma GCC unroll 2
   for (; done + LANE_VECTORS * lanes <= count; done += LANE_VECTORS * lanes) {
@@ -148,22 +152,29 @@ SIMD_FUNCTION void reduce_in_lanes(reduction kind, char *total, const char *valu
       __builtin_prefetch(values + done * value_size(kind) + ahead + i);
     }
     PDRT_MATH_UNROLL
-    for (size_t i = 0; i < LANE_VECTORS; i++) {
-      held[i] = join(kind, held[i], load_values(kind, values, done + i * lanes));
+    for (size_t i = 0; i < LANE_VECTORS; i += 2) {
+      simd_i32 first = load_values(kind, values, done + i * lanes);
+      simd_i32 second = load_values(kind, values, done + (i + 1) * lanes);
+      held[i] = join(kind, held[i], first);
+      held[i + 1] = join(kind, held[i + 1], second);
+      if (kind.is_hasty) nans |= find_nans(kind, first, second);
     }
   }
   PDRT_MATH_UNROLL
   for (size_t i = 0; i < LANE_VECTORS; i++, done += lanes) {
     if (done >= count) continue;
-    size_t some = smaller(lanes, count - done);
-    held[i] = join(kind, held[i], load_some_values(kind, values, done, some));
+    simd_i32 some = load_some_values(kind, values, done, smaller(lanes, count - done));
+    held[i] = join(kind, held[i], some);
+    if (kind.is_hasty) nans |= find_nans(kind, some, some);
   }
   PDRT_MATH_UNROLL
   for (size_t half = LANE_VECTORS / 2; half; half /= 2) {
     PDRT_MATH_UNROLL
     for (size_t i = 0; i < half; i++) held[i] = join(kind, held[i], held[i + half]);
   }
-  store_folded(kind, total, held[0]);
+  uint64_t bits = store_folded(kind, total, held[0]);
+  bool is_zero = !(bits << (65 - 8 * total_size(kind)));
+  return !kind.is_hasty || !(is_zero || simd_any_mask32(simd_less_i32(nans, (simd_i32){0})));
 }
 
 SIMD_FUNCTION void sum_in_order(reduction kind, char *total, const char *values, size_t count) {
@@ -178,13 +189,16 @@ SIMD_FUNCTION void reduce_rows(reduction kind, char *totals, const char *values,
                                size_t rows, bool is_chunk, size_t ahead) {
   bool in_order =
       kind.opcode == PDRT_IR_ROW_SUM && is_real(kind) && columns <= PDRT_IR_SUM_LANES && !is_chunk;
+  const reduction hasty = {kind.opcode, kind.type, true};
+  bool tries_haste = kind.opcode != PDRT_IR_ROW_SUM && is_real(kind);
   for (size_t row = 0; row < rows; row++) {
     if (in_order) {
       sum_in_order(kind, totals, values, columns);
     } else if (columns <= lanes_of(kind) && kind.opcode != PDRT_IR_ROW_SUM) {
       store_folded(kind, totals, load_some_values(kind, values, 0, columns));
-    } else {
+    } else if (!tries_haste || !reduce_in_lanes(hasty, totals, values, columns, ahead)) {
       reduce_in_lanes(kind, totals, values, columns, ahead);
+      tries_haste = false;
     }
     totals += total_size(kind);
     values += columns * value_size(kind);
@@ -246,20 +260,17 @@ SIMD_FUNCTION void fold_block(reduction kind, char *lanes, simd_i32 *block, size
       block[i] = simd_select_i32(simd_first_mask32(count), block[i], identity(kind));
     }
   }
-  simd_i32 held[LANE_VECTORS];
+  /* One vector of lanes at a time, since the block leaves few registers. */
+  const size_t parts = total_size(kind) / value_size(kind);
   PDRT_MATH_UNROLL
-  for (size_t i = 0; i < LANE_VECTORS; i++) held[i] = simd_load_i32(lanes + i * SIMD_BYTES);
-  FOR_EACH_REGISTER(i) {
-    if (kind.opcode != PDRT_IR_ROW_SUM) {
-      held[i % LANE_VECTORS] = join(kind, held[i % LANE_VECTORS], block[i]);
-      continue;
+  for (size_t i = 0; i < LANE_VECTORS; i++) {
+    simd_i32 held = simd_load_i32(lanes + i * SIMD_BYTES);
+    PDRT_MATH_UNROLL
+    for (size_t j = i; j < parts * MACHINE_REGISTERS; j += LANE_VECTORS) {
+      held = join(kind, held, widen(kind, block[j / parts], (int)(j % parts)));
     }
-    simd_i32 *pair = &held[2 * i % LANE_VECTORS];
-    pair[0] = join(kind, pair[0], (simd_i32)simd_f64_from_f32((simd_f32)block[i], 0));
-    pair[1] = join(kind, pair[1], (simd_i32)simd_f64_from_f32((simd_f32)block[i], 1));
+    simd_store_i32(lanes + i * SIMD_BYTES, held);
   }
-  PDRT_MATH_UNROLL
-  for (size_t i = 0; i < LANE_VECTORS; i++) simd_store_i32(lanes + i * SIMD_BYTES, held[i]);
 }
 
 #define FOLDS(X)                     \
@@ -320,12 +331,6 @@ void PART(reduce)(const plan_stage *stage, kernel_worker *worker) {
   const char *values = worker->streams[stage->source];
   char *totals = worker_row_element(worker, stage->stream);
   uint64_t columns = worker->launch->columns;
-  /* Rows of one column are, side by side, one row to add down. Only a packed tile has them all. */
-  if (columns == 1 && worker->plan->kind == PLAN_PACKED) {
-    reducer->clear(totals, tile->rows);
-    reducer->add(totals, values, tile->rows, 1);
-    return;
-  }
   if (tile->columns == columns || worker->plan->tile == PDRT_IR_SUM_CHUNK) {
     bool prefetches = !worker->sole_prefetcher && values != worker_buffer(worker, stage->source);
     size_t ahead = prefetches ? worker->lookahead * reducer->value_size : 0;

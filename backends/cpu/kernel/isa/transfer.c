@@ -9,30 +9,6 @@ typedef struct strided {
   int64_t row_step, column_step;
 } strided;
 
-SIMD_FUNCTION void copy_each(char *target, int64_t target_step, const char *source,
-                             int64_t source_step, size_t count, size_t size) {
-  for (int64_t i = 0; i < (int64_t)count; i++) {
-    uint64_t element;
-    memcpy(&element, source + i * source_step, size);
-    memcpy(target + i * target_step, &element, size);
-  }
-}
-
-void copy_elements(char *target, int64_t target_step, const char *source, int64_t source_step,
-                   size_t count, size_t size) {
-  if (target_step == (int64_t)size && source_step == (int64_t)size) {
-    copy_bytes(target, source, count * size);
-  } else if (size == sizeof(uint32_t)) {
-    copy_each(target, target_step, source, source_step, count, sizeof(uint32_t));
-  } else if (size == sizeof(uint64_t)) {
-    copy_each(target, target_step, source, source_step, count, sizeof(uint64_t));
-  } else if (size == sizeof(uint16_t)) {
-    copy_each(target, target_step, source, source_step, count, sizeof(uint16_t));
-  } else {
-    copy_each(target, target_step, source, source_step, count, sizeof(uint8_t));
-  }
-}
-
 /* Very short rows are copied a column at a time. */
 static void copy_grid(strided target, strided source, const grid_area *tile, size_t size) {
   if (tile->columns < 4 && tile->columns < tile->rows) {
@@ -68,7 +44,11 @@ static strided packed_grid(char *first, const grid_area *tile, size_t size) {
 
 static void fill_buffer(char *buffer, strided source, const grid_area *tile, size_t size) {
   bool spreads = source.column_step == 0 && tile->columns > 1;
-  if (spreads && size == sizeof(uint32_t)) {
+  if (spreads && size == sizeof(uint8_t)) {
+    spread_sized(buffer, source, tile->rows, tile->columns, sizeof(uint8_t));
+  } else if (spreads && size == sizeof(uint16_t)) {
+    spread_sized(buffer, source, tile->rows, tile->columns, sizeof(uint16_t));
+  } else if (spreads && size == sizeof(uint32_t)) {
     spread_sized(buffer, source, tile->rows, tile->columns, sizeof(uint32_t));
   } else if (spreads && size == sizeof(uint64_t)) {
     spread_sized(buffer, source, tile->rows, tile->columns, sizeof(uint64_t));
@@ -79,19 +59,9 @@ static void fill_buffer(char *buffer, strided source, const grid_area *tile, siz
 
 /* ---- Operands ---- */
 
-static inline char *tile_start(const pdrt_ir_operand *operand, const grid_area *tile, size_t size) {
-  return operand_element(operand, size, tile->row, tile->column);
-}
-
 static strided tile_in_operand(const pdrt_ir_operand *operand, const grid_area *tile, size_t size) {
   return (strided){tile_start(operand, tile, size), (int64_t)(operand->row_stride * size),
                    (int64_t)(operand->column_stride * size)};
-}
-
-/* Whether the tile lies in the operand as it would in a stream. */
-static inline bool is_packed(const pdrt_ir_operand *operand, const grid_area *tile) {
-  return (operand->column_stride == 1 || tile->columns == 1) &&
-         (tile->rows == 1 || operand->row_stride == (int64_t)tile->columns);
 }
 
 SIMD_OUTLINED void fetch_into_buffer(const plan_stage *stage, kernel_worker *worker) {
