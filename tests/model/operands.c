@@ -42,8 +42,8 @@ typedef struct loan {
 static void take_back(void *user, void *address) {
   loan *lent = user;
   check_elements(lent->storage->type, address, lent->storage->values, lent->count, "a deleter");
-  storage_release(lent->storage);
   free(memset(address, 0xee, lent->count * pdrt_type_size(lent->storage->type)));
+  storage_release(lent->storage);
   free(lent);
   promise_kept();
 }
