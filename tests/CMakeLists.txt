@@ -1,4 +1,5 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+string(COMPARE NOTEQUAL "${PDRT_SANITIZE}" "" sanitized)
 
 # Names a backend for EVERY_BACKEND tests to run on, with the environment that selects it.
 function(pdrt_add_test_backend name)
@@ -14,7 +15,8 @@ function(pdrt_add_test name)
   add_executable(${target} ${TEST_SOURCES})
   pdrt_apply_conventions(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_definitions(${target} PRIVATE PDRT_TEST_BUILD_DIR="${PROJECT_BINARY_DIR}")
+  target_compile_definitions(${target} PRIVATE
+    PDRT_TEST_BUILD_DIR="${PROJECT_BINARY_DIR}" IS_SANITIZED=${sanitized})
   target_link_libraries(${target} PRIVATE ${TEST_LIBRARIES} PkgConfig::CMOCKA Threads::Threads m)
   if(TEST_INTERNAL)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/core)

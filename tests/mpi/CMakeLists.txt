@@ -48,10 +48,8 @@ endif()
 if(TARGET pdrt-train-mpi)
   find_package(ZLIB REQUIRED)
   pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-  string(COMPARE NOTEQUAL "${PDRT_SANITIZE}" "" sanitized)
   pdrt_add_test(mpi_train SOURCES train_test.c LIBRARIES test_support PkgConfig::JANSSON ZLIB::ZLIB)
   target_compile_definitions(test_mpi_train PRIVATE MPIRUN="${MPIEXEC_EXECUTABLE}"
-    IS_SANITIZED=${sanitized}
     PDRT_TRAIN="$<TARGET_FILE:pdrt-train>" PDRT_TRAIN_MPI="$<TARGET_FILE:pdrt-train-mpi>")
   add_dependencies(test_mpi_train pdrt-train pdrt-train-mpi pdrt_lazy)
   get_property(environment GLOBAL PROPERTY PDRT_TEST_ENVIRONMENT_cpu)

@@ -120,7 +120,8 @@ static void an_output_that_cannot_be_written_is_an_error(void **state) {
   assert_exits(run, 2);
   assert_mentions(run.err, "absent/out.csv: No such file");
   assert_exits(PLAN(input, "--output", output, "--svg=/dev/full"), 2);
-  const char *limited = "ulimit -f 0; exec \"$0\" plan \"$1\" --output \"$2\"";
+  /* ThreadSanitizer would meet the limit first, with a file of its own in TMPDIR. */
+  const char *limited = "ulimit -f 0; TMPDIR=/dev/null exec \"$0\" plan \"$1\" --output \"$2\"";
   assert_exits(
       test_run((test_command){TEST_LIST("/bin/sh", "-c", limited, PDRT_COMMAND, input, output)}),
       2);

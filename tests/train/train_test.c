@@ -4,6 +4,7 @@
 
 static void one_epoch_of_fashion_mnist_passes_84_percent(void **state) {
   (void)state;
+  if (IS_SANITIZED) skip(); /* slow there, and the short runs below reach the same code */
   test_output output = test_run((test_command){TEST_LIST(PDRT_TRAIN, "--json")});
   assert_exits(output, 0);
   json_t *result = json_of(output);
