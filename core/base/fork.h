@@ -5,6 +5,7 @@
 #define PDRT_BASE_FORK_H
 
 #include <pthread.h>
+#include <stdint.h>
 
 /* The core's lock order. Of two mutexes of one rank, the newer is taken first. */
 typedef enum pdrt_lock_rank {
@@ -35,7 +36,7 @@ struct pdrt_fork_guard {
   pthread_mutex_t *mutex;
   pdrt_lock_rank rank;
   pdrt_fork_hook hook;
-  pdrt_fork_guard *prev, *next;
+  uintptr_t newer, older; /* addresses of its neighbours, in disguise */
 };
 
 /* These make and destroy the mutex too. Call them with no lock held. `hook` may be NULL. */
