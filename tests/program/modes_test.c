@@ -17,10 +17,10 @@ static const char *const texts[] = {
 };
 
 static void add_random_step(uint64_t *seed, size_t count) {
-  char y[16];
-  char a[16];
-  char b[16];
-  char renames[64];
+  char y[24];
+  char a[24];
+  char b[24];
+  char renames[96];
   snprintf(y, sizeof y, "v%zu", count);
   snprintf(a, sizeof a, "v%zu", count - 1 - (size_t)test_random_below(seed, count < 3 ? count : 3));
   snprintf(b, sizeof b, "v%zu", (size_t)test_random_below(seed, count));
