@@ -1,4 +1,4 @@
-"""Looks for slow corners: times every operation of pdrt's C API beside NumPy, worst ratio first.
+"""Looks for slow corners: times every operation of pdrt beside NumPy, worst ratio first.
 
 A ratio is NumPy's best time over pdrt's, on the same arrays, after their results have been
 compared. NumPy writes into a given output wherever it can, and its time includes Python's call.
@@ -10,23 +10,41 @@ import itertools
 import re
 import statistics
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-from vectors_harness import race
+from vectors_harness import created_stream, race
 
 # isort: split
 import numpy as np
 from sweep_cases import GROUPS, Case
 
 
-def check_agreement(name: str, case: Case) -> None:
+def through(interface: str, case: Case) -> Callable[[], Any] | None:
+    """pdrt's call, or None where that interface has none that takes NumPy's arrays."""
+    job = case.ours
+    if interface == "stream":
+        job.stream = created_stream()
+    if interface != "python":
+        return job
+    import pdrt
+
+    names = {name.decode(): value for name, value in job.arguments.items()}
+    if not job.what.startswith("y = ") or any(a.dtype.name == "bfloat16" for a in names.values()):
+        return None
+    return partial(pdrt.evaluate, job.what.removeprefix("y = "), names, out=names.pop("y"))
+
+
+def check_agreement(name: str, case: Case, call: Callable[[], Any]) -> None:
     if case.outcome is None:
         return
     before = case.output.copy()
-    case.ours()
+    call()
     ours = np.array(case.outcome(None), np.float64)
     case.output[...] = before
     theirs = np.array(case.outcome(case.peers["numpy"]()), np.float64)
-    tolerance = 1e-2 if case.output.dtype == np.float16 else 1e-3
+    tolerance = {"float16": 1e-2, "bfloat16": 1e-1}.get(case.output.dtype.name, 1e-3)
     if not np.allclose(ours, theirs, tolerance, tolerance, equal_nan=True):
         raise AssertionError(f"{name}: pdrt gave {ours}, and NumPy {theirs}")
 
@@ -35,6 +53,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--sizes", nargs="+", type=float, default=[1, 1e3, 1e4, 1e5, 1e6])
+    parser.add_argument(
+        "--interface",
+        choices=["c", "stream", "python"],
+        default="c",
+        help="C on the default stream, C on a created one, or pdrt.evaluate",
+    )
     parser.add_argument("--match", default="", help="a regular expression for the cases' names")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--below", type=float, default=1, help="list the ratios under this")
@@ -47,9 +71,12 @@ def main() -> None:
             if not re.search(arguments.match, name):
                 continue
             case = make()
-            check_agreement(name, case)
+            ours = through(arguments.interface, case)
+            if ours is None:
+                continue
+            check_agreement(name, case, ours)
             turn, apart = (2e-2, "numpy") if group == "products" else (2e-4, "numexpr")
-            seconds = race({**case.peers, "pdrt": case.ours}, arguments.rounds, turn, apart)
+            seconds = race({**case.peers, "pdrt": ours}, arguments.rounds, turn, apart)
             for peer in case.peers:
                 ratios[group, size, peer].append(seconds[peer] / seconds["pdrt"])
             lines.append((seconds["numpy"] / seconds["pdrt"], 1e6 * seconds["pdrt"], size, name))

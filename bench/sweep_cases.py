@@ -10,10 +10,10 @@ from typing import Any
 from vectors_harness import Job, empty, placed
 
 # isort: split
+import ml_dtypes  # noqa: F401 (gives NumPy a bfloat16)
 import numpy as np
 
-# NumPy has no bf16.
-FLOATS = {"f32": "float32", "f64": "float64", "f16": "float16"}
+FLOATS = {"f32": "float32", "f64": "float64", "f16": "float16", "bf16": "bfloat16"}
 INTEGERS = {"i32": "int32", "i64": "int64", "u8": "uint8"}
 NUMBERS = FLOATS | INTEGERS
 TYPES = NUMBERS | {"bool": "bool"}
@@ -101,7 +101,7 @@ def elementwise(size: int) -> Cases:
 
 def reducing(operation: str, x: Any) -> Case:
     method = operation.removeprefix("abs_")
-    options = {"dtype": "float32"} if method == "sum" and x.dtype == np.float16 else {}
+    options = {"dtype": "float32"} if method == "sum" and x.itemsize == 2 else {}
     ours = Job(operation, x=x)
 
     def theirs() -> Any:

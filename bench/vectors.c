@@ -45,7 +45,8 @@ EXPORTED pdrt_status bench_bind(bench_job *job, const char *name, void *address,
                                 const pdrt_shape *shape, const pdrt_layout *layout);
 EXPORTED pdrt_status bench_bind_scalar(bench_job *job, const char *name, double value,
                                        pdrt_type type);
-EXPORTED pdrt_status bench_run(bench_job *job, size_t repeats);
+/* A `stream` that is not NULL is waited for once, at the end. */
+EXPORTED pdrt_status bench_run(bench_job *job, pdrt_stream *stream, size_t repeats);
 EXPORTED double bench_result(const bench_job *job);
 EXPORTED const pdrt_histogram *bench_histogram(const bench_job *job);
 
@@ -100,48 +101,48 @@ pdrt_status bench_bind_scalar(bench_job *job, const char *name, double value, pd
   return add_binding(job, pdrt_bind_scalar(name, scalar), NULL);
 }
 
-static pdrt_status run_once(bench_job *job) {
+static pdrt_status run_once(bench_job *job, pdrt_stream *stream) {
   const pdrt_binding *bound = job->bindings;
   pdrt_vector *first = bound[0].vector;
   switch (job->operation) {
     case EXPRESSION:
-      return pdrt_expr_run(job->expr, bound, job->count, NULL);
+      return pdrt_expr_run(job->expr, bound, job->count, stream);
     case FILL:
-      return pdrt_vector_fill(first, bound[1].scalar, NULL);
+      return pdrt_vector_fill(first, bound[1].scalar, stream);
     case SEQUENCE:
-      return pdrt_vector_sequence(first, NULL);
+      return pdrt_vector_sequence(first, stream);
     case EQUAL:
-      return pdrt_vector_equal(first, bound[1].vector, bound[2].scalar, NULL);
+      return pdrt_vector_equal(first, bound[1].vector, bound[2].scalar, stream);
     case COPY:
-      return pdrt_vector_copy(first, bound[1].vector, NULL);
+      return pdrt_vector_copy(first, bound[1].vector, stream);
     case UNIFORM:
-      return pdrt_vector_random(first, &job->generator, pdrt_uniform(0, 1), NULL);
+      return pdrt_vector_random(first, &job->generator, pdrt_uniform(0, 1), stream);
     case NORMAL:
-      return pdrt_vector_random(first, &job->generator, pdrt_normal(0, 1), NULL);
+      return pdrt_vector_random(first, &job->generator, pdrt_normal(0, 1), stream);
     case INTEGERS:
       return pdrt_vector_random(first, &job->generator, pdrt_integers(bound[1].scalar.integer),
-                                NULL);
+                                stream);
     case GATHER:
-      return pdrt_vector_gather(first, bound[1].vector, bound[2].vector, NULL);
+      return pdrt_vector_gather(first, bound[1].vector, bound[2].vector, stream);
     case SCATTER:
     case SCATTER_ADD:
       return pdrt_vector_scatter(
           first, bound[1].vector, job->addresses[2], pdrt_vector_size(bound[2].vector),
-          job->operation == SCATTER ? PDRT_SCATTER_ASSIGN : PDRT_SCATTER_ADD, NULL);
+          job->operation == SCATTER ? PDRT_SCATTER_ASSIGN : PDRT_SCATTER_ADD, stream);
     case MATMUL:
-      return pdrt_vector_matmul(first, bound[1].vector, bound[2].vector, NULL, NULL);
+      return pdrt_vector_matmul(first, bound[1].vector, bound[2].vector, NULL, stream);
     case HISTOGRAM:
-      return pdrt_vector_histogram(first, NULL, &job->histogram);
+      return pdrt_vector_histogram(first, stream, &job->histogram);
     default:
-      return pdrt_vector_reduce(first, (pdrt_reduction)(job->operation - REDUCE), NULL,
+      return pdrt_vector_reduce(first, (pdrt_reduction)(job->operation - REDUCE), stream,
                                 &job->result);
   }
 }
 
-pdrt_status bench_run(bench_job *job, size_t repeats) {
+pdrt_status bench_run(bench_job *job, pdrt_stream *stream, size_t repeats) {
   pdrt_status status = PDRT_OK;
-  for (size_t i = 0; i < repeats && status == PDRT_OK; i++) status = run_once(job);
-  return status;
+  for (size_t i = 0; i < repeats && status == PDRT_OK; i++) status = run_once(job, stream);
+  return status == PDRT_OK && stream ? pdrt_stream_wait(stream) : status;
 }
 
 double bench_result(const bench_job *job) {

@@ -9,6 +9,7 @@ import mmap
 import os
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,7 @@ MAX_RANK = 8
 HISTOGRAM_BINS = 2046
 HUGE_PAGE = 2 << 20
 SPIN_SECONDS = 0.01
+WARM_CALLS = 3
 
 BUILD = Path(os.environ.get("PDRT_BUILD", ROOT / "build/release"))
 library = ctypes.CDLL(str(BUILD / "bench/libbench_vectors.so"))
@@ -93,7 +95,7 @@ class Job:
     """A named operation, with its arguments in order, or an expression, with them by name."""
 
     def __init__(self, what: str, **arguments: Any) -> None:
-        self.handle = ctypes.c_void_p()
+        self.what, self.handle, self.stream = what, ctypes.c_void_p(), ctypes.c_void_p()
         self.arguments = {name.encode(): value for name, value in arguments.items()}
         operation = OPERATIONS.index(what) if what in OPERATIONS else 0
         check(library.bench_create(device, operation, what.encode(), ctypes.byref(self.handle)))
@@ -120,7 +122,7 @@ class Job:
         check(library.bench_bind(self.handle, name, address, kind, ctypes.byref(shape), layout))
 
     def __call__(self, repeats: int = 1) -> None:
-        check(library.bench_run(self.handle, ctypes.c_size_t(repeats)))
+        check(library.bench_run(self.handle, self.stream, ctypes.c_size_t(repeats)))
 
     def result(self) -> float:
         return float(library.bench_result(self.handle))
@@ -129,6 +131,13 @@ class Job:
         """The positive bins and then the negative, which follow six words of totals."""
         words = 6 + 2 * HISTOGRAM_BINS
         return np.ctypeslib.as_array(library.bench_histogram(self.handle), (words,))[6:].copy()
+
+
+@cache
+def created_stream() -> ctypes.c_void_p:
+    stream = ctypes.c_void_p()
+    check(library.pdrt_stream_create(device, ctypes.byref(stream)))
+    return stream
 
 
 def plain_loop(name: str, arrays: list[Any], streams: bool) -> Callable[[], Any]:
@@ -152,17 +161,17 @@ def race(
 ) -> dict[str, float]:
     """Each one's best time a call, over rounds in which all have a turn of about `turn` seconds.
 
-    A short call is first made once untimed, to wake its threads and fill the caches. The
-    contender `apart` has threads that are not OpenMP's, so idle threads get time to stop spinning
-    before and after its turn.
+    A short call is first made a few times untimed, to wake its threads and to move the data to
+    their caches. The contender `apart` has threads that are not OpenMP's, so idle threads get time
+    to stop spinning before and after its turn.
     """
     best = {name: seconds_a_call(contender, 1) for name, contender in contenders.items()}
     for _ in range(rounds):
         for name, contender in contenders.items():
             if name == apart:
                 time.sleep(SPIN_SECONDS)
-            if best[name] < turn:
-                contender()
+            if best[name] < SPIN_SECONDS:
+                seconds_a_call(contender, WARM_CALLS)
             best[name] = min(best[name], seconds_a_call(contender, 1 + int(turn / best[name])))
             if name == apart:
                 time.sleep(SPIN_SECONDS)

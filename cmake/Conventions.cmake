@@ -21,6 +21,11 @@ function(pdrt_apply_conventions target)
   target_compile_options(${target} PRIVATE
     -ffp-contract=off -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
     -Wformat=2 -Wno-missing-field-initializers $<$<BOOL:${PDRT_WERROR}>:-Werror>)
+  # GCC would clear small structs with `rep stos`, whose start-up shows in every short call.
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(${target} PRIVATE
+      -mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign)
+  endif()
   if(PDRT_SANITIZE)
     target_compile_options(${target} PRIVATE
       -fsanitize=${PDRT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

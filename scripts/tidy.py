@@ -4,18 +4,21 @@ Usage: tidy.py BUILD_DIR JOBS
 """
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+GCC_ONLY_FLAGS = re.compile(r" (-fsched|-mmemset-strategy)\S*")
+
 
 def one_command_per_source(build: Path) -> list[dict[str, str]]:
     """Of a source that is compiled for each instruction set, takes the last and widest."""
     commands = json.loads((build / "compile_commands.json").read_text())
     for entry in commands:
-        entry["command"] = entry["command"].replace(" -fsched-pressure", "")  # GCC's alone
+        entry["command"] = GCC_ONLY_FLAGS.sub("", entry["command"])
     by_source = {entry["file"]: entry for entry in commands}
     return [entry for source, entry in by_source.items() if build not in Path(source).parents]
 

@@ -77,11 +77,16 @@ static uint64_t hash_words(uint64_t hash, const void *data, size_t bytes) {
   return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15u;
 }
 
+/* The signature was just written a word at a time, and wider loads would wait for those stores. */
 static bool same(const identity *a, const identity *b) {
-  return a->hash == b->hash && a->class == b->class && a->key_bytes == b->key_bytes &&
-         a->signature_bytes == b->signature_bytes &&
-         memcmp(a->signature, b->signature, a->signature_bytes) == 0 &&
-         (!a->key_bytes || memcmp(a->key, b->key, a->key_bytes) == 0);
+  if (a->hash != b->hash || a->class != b->class || a->key_bytes != b->key_bytes ||
+      a->signature_bytes != b->signature_bytes) {
+    return false;
+  }
+  for (size_t i = 0; i < a->signature_bytes / sizeof *a->signature; i++) {
+    if (a->signature[i] != b->signature[i]) return false;
+  }
+  return !a->key_bytes || memcmp(a->key, b->key, a->key_bytes) == 0;
 }
 
 static entry **set_of(pdrt_lowering_cache *cache, const identity *wanted) {

@@ -88,8 +88,7 @@ static pdrt_status add_operator(parser *self, const pdrt_token *token,
 
 int pdrt_syntax_find(const pdrt_syntax *syntax, const char *name) {
   for (size_t i = 0; i < syntax->name_count; i++) {
-    const char *text = syntax->names[i].text;
-    if (text[0] == name[0] && strcmp(text, name) == 0) return (int)i;
+    if (pdrt_syntax_has_name(syntax, i, name)) return (int)i;
   }
   return -1;
 }

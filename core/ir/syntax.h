@@ -51,4 +51,12 @@ int pdrt_syntax_find(const pdrt_syntax *syntax, const char *name);
  * it with a caret. Returns `status`. */
 pdrt_status pdrt_syntax_blame(const pdrt_syntax *syntax, size_t offset, pdrt_status status);
 
+/* Whether that is name number `index`. Names are short, and compared on every call. */
+static inline bool pdrt_syntax_has_name(const pdrt_syntax *syntax, size_t index, const char *name) {
+  if (index >= syntax->name_count) return false;
+  const char *text = syntax->names[index].text;
+  while (*text && *text == *name) text++, name++;
+  return *text == *name;
+}
+
 #endif

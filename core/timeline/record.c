@@ -40,17 +40,6 @@ pdrt_status pdrt_record_reserve(pdrt_record *record, size_t extra) {
   return PDRT_OK;
 }
 
-void pdrt_record_add(pdrt_record *record, pdrt_use use) {
-  pdrt_use *uses = pdrt_record_uses(record);
-  for (uint32_t i = 0; i < record->count; i++) {
-    if (uses[i].track != use.track) continue;
-    if (uses[i].last < use.last) uses[i].last = use.last;
-    if (uses[i].last_write < use.last_write) uses[i].last_write = use.last_write;
-    return;
-  }
-  uses[record->count++] = use;
-}
-
 pdrt_status pdrt_record_add_context(pdrt_record *record, pdrt_timeline *timeline,
                                     const pdrt_context *context) {
   for (pdrt_track *track = timeline->tracks; track; track = track->next) {

@@ -40,7 +40,17 @@ void pdrt_record_clear(pdrt_record *record);
 
 /* Makes room for `extra` more uses, after which pdrt_record_add cannot fail. Neither locks. */
 pdrt_status pdrt_record_reserve(pdrt_record *record, size_t extra);
-void pdrt_record_add(pdrt_record *record, pdrt_use use);
+
+static inline void pdrt_record_add(pdrt_record *record, pdrt_use use) {
+  pdrt_use *uses = pdrt_record_uses(record);
+  for (uint32_t i = 0; i < record->count; i++) {
+    if (uses[i].track != use.track) continue;
+    if (uses[i].last < use.last) uses[i].last = use.last;
+    if (uses[i].last_write < use.last_write) uses[i].last_write = use.last_write;
+    return;
+  }
+  uses[record->count++] = use;
+}
 
 /* Drops the uses that are known to have finished, and says whether none is left. Does not lock. */
 bool pdrt_record_prune(pdrt_record *record);

@@ -5,7 +5,9 @@
 static pdrt_status bind_name(const pdrt_expr *expr, const pdrt_binding *binding, size_t position,
                              pdrt_argument *arguments) {
   if (!binding->name) return pdrt_fail(PDRT_INVALID_ARGUMENT, "binding %zu has no name", position);
-  int index = pdrt_syntax_find(&expr->syntax, binding->name);
+  int index = pdrt_syntax_has_name(&expr->syntax, position, binding->name)
+                  ? (int)position
+                  : pdrt_syntax_find(&expr->syntax, binding->name);
   if (index < 0) {
     return pdrt_fail(PDRT_NOT_FOUND, "'%s' is bound, but the expression has no such name",
                      binding->name);

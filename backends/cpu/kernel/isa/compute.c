@@ -112,6 +112,11 @@ void PART(compute)(const plan_stage *stage, kernel_worker *worker) {
     }
   }
   if (ragged) run_ragged_block(stage, worker, whole, ragged);
+#if SIMD_BYTES > 16
+  /* Compilers leave this out of functions that take vectors, as handlers do. Without it, the next
+   * SSE instruction, the host's too, may wait over a hundred cycles. */
+  _mm256_zeroupper();
+#endif
 }
 
 static const machine_handler *find_handlers(unsigned operation, pdrt_type type, size_t *out_count) {
