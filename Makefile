@@ -115,16 +115,23 @@ format:
 	@clang-format -i $(C_FILES)
 	build/scripts-env/bin/ruff format
 
+# DATA may name a folder of recorded traces and plans; see docs/performance.md.
+BENCH = PYTHONPATH=build/release/python build/bench-env/bin/python
 bench:
 	@scripts/packages bench
 	@$(MAKE) --no-print-directory build/bench-env/ready
 	$(call compile,release,-DPDRT_BUILD_BENCHMARKS=ON $(call WITH_PYTHON,bench))
-	build/bench-env/bin/python bench/train.py
-	build/bench-env/bin/python bench/vectors.py --json build/vectors.json --chart build/vectors.svg
+	$(BENCH) bench/train.py
+	$(BENCH) bench/vectors.py --json build/vectors.json --chart build/vectors.svg
+	$(BENCH) bench/sweep.py
+	$(BENCH) bench/sweep.py --interface python
+	$(BENCH) bench/evaluate.py
+	$(BENCH) bench/embed.py
 	build/release/bench/overhead
-	build/bench-env/bin/python bench/sweep.py
-	PYTHONPATH=build/release/python build/bench-env/bin/python bench/evaluate.py
-	PYTHONPATH=build/release/python build/bench-env/bin/python bench/embed.py
+	build/release/bench/scope
+	$(BENCH) bench/allocator_traces.py build/logs
+	build/release/bench/allocator $(if $(DATA),$(DATA)/traces/*.csv) build/logs/*.csv
+	$(BENCH) bench/plan.py $(if $(DATA),$(DATA)/plan)
 
 clean:
 	rm -rf build

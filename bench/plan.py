@@ -1,8 +1,8 @@
 """Measures `pdrt plan` beside omnimalloc, on one thread each and in turn on every input.
 
 Needs `pip install omnimalloc`. DATA is a folder with hard/, models/ and steps/, which hold CSV
-files of id,lower,upper,size. Times leave out reading and writing files on both sides; pdrt's
-include its checker, and are those of a fresh process.
+files of id,lower,upper,size; without it, only generated inputs run. Times leave out reading and
+writing files on both sides; pdrt's include its checker, and are those of a fresh process.
 """
 
 import argparse
@@ -178,7 +178,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("data", type=Path, metavar="DATA", nargs="?")
     parser.add_argument("--pdrt", type=Path, default=Path("build/release/bin/pdrt"))
     parser.add_argument("--part", choices=PARTS, action="append", help="default: all")
     parser.add_argument("--copies", type=int, default=9, help="runs of pdrt on each input")
@@ -188,6 +188,8 @@ def main() -> None:
     options = parser.parse_args()
     omnimalloc.set_max_threads(1)
     for name in options.part or PARTS:
+        if options.data is None and name in ("hard", "models"):
+            continue
         print(f"== {name}")
         PARTS[name](options)
 

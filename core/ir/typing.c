@@ -60,7 +60,7 @@ static pdrt_type math_type(const pdrt_typing *typing, pdrt_typed value) {
 }
 
 static bool is_rounded(const pdrt_typing *typing, pdrt_type type) {
-  return typing->rounds_halves && (type == PDRT_F16 || type == PDRT_BF16);
+  return typing->follows_numpy && (type == PDRT_F16 || type == PDRT_BF16);
 }
 
 /* Converts to a promoted type. A weak integer must fit. */
@@ -81,7 +81,8 @@ static pdrt_value cast(const pdrt_typing *typing, pdrt_typed source, pdrt_type t
 }
 
 pdrt_value pdrt_typing_assign(const pdrt_typing *typing, pdrt_typed source, pdrt_type type) {
-  if (kind_of(source.type) > kind_of(type)) {
+  bool loses_sign = type == PDRT_U8 && !source.is_weak && pdrt_type_size(source.type) > 1;
+  if (kind_of(source.type) > kind_of(type) || (loses_sign && typing->follows_numpy)) {
     const char *name = pdrt_type_name(type);
     return pdrt_graph_fail(
         typing->graph,

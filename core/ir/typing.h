@@ -15,7 +15,9 @@ typedef struct pdrt_typed {
 typedef struct pdrt_typing {
   pdrt_graph *graph;
   pdrt_type default_float; /* for where NumPy turns to f64 by itself */
-  bool rounds_halves; /* as NumPy does: each f16 or bf16, and each weak number that meets one */
+  /* Rounds each f16 or bf16, and each weak number that meets one, and stores no signed integer in
+   * a u8 unless it is weak. */
+  bool follows_numpy;
 } pdrt_typing;
 
 /* These leave their failures on the graph. */

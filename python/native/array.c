@@ -131,12 +131,11 @@ bool py_array_open(PyObject *object, const char *role, py_array *out_array) {
   return open_numpy((PyArrayObject *)source, role, out_array);
 }
 
-/* pdrt would store a signed integer in a u8. */
 bool py_takes_results_directly(PyObject *object) {
   if (!PyArray_Check(object)) return true;
   PyArrayObject *target = (PyArrayObject *)object;
   pdrt_type type = find_type(PyArray_DESCR(target));
-  return type != PDRT_TYPE_COUNT && type != PDRT_U8 && is_addressable(target);
+  return type != PDRT_TYPE_COUNT && is_addressable(target);
 }
 
 bool py_numpy_copy(PyObject *target, PyObject *source) {
