@@ -86,6 +86,22 @@ endforeach()
 
 pdrt_add_test(gpu_absent SOURCES absent_test.c LIBRARIES test_support ${CMAKE_DL_LIBS})
 
+# A driver that fails to start with this number, from its vendor's header, is explained so.
+function(add_start_failure_test backend name result words)
+  if(TARGET pdrt_${backend} AND PDRT_BUILD_TOOLS)
+    get_property(environment GLOBAL PROPERTY PDRT_TEST_ENVIRONMENT_${backend})
+    add_test(NAME gpu.${name}.${backend} COMMAND pdrt_command info)
+    set_tests_properties(gpu.${name}.${backend} PROPERTIES
+      ENVIRONMENT "${environment};PDRT_STANDIN_START_RESULT=${result}"
+      PASS_REGULAR_EXPRESSION "${words}" FAIL_REGULAR_EXPRESSION "Sanitizer|stand-in misused")
+  endif()
+endfunction()
+
+add_start_failure_test(cuda stub_driver 34 "has no driver [^\n]*the toolkit's stub")
+add_start_failure_test(cuda mismatched_driver 803 "has no driver [^\n]*too old or partly updated")
+add_start_failure_test(cuda broken_driver 999 "the CUDA driver did not start")
+add_start_failure_test(hip broken_driver 999 "the HIP runtime did not start")
+
 # The sum of i * (n - i) for i up to n is (n^3 - n) / 6.
 if(TARGET host_kernel)
   get_property(environment GLOBAL PROPERTY PDRT_TEST_ENVIRONMENT_cuda)

@@ -1,5 +1,6 @@
 pdrt_add_test(host_fork SOURCES fork_test.c)
 pdrt_add_test(host_state SOURCES state_test.c LIBRARIES test_support)
+pdrt_add_test(host_no_threads SOURCES no_threads_test.c LIBRARIES test_harness)
 
 include(null_cases.cmake)
 write_null_cases(${CMAKE_CURRENT_BINARY_DIR}/null_cases.inc)

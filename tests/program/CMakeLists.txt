@@ -1,4 +1,4 @@
-foreach(name program modes sequences lending handles)
+foreach(name program modes sequences lending handles limits)
   pdrt_add_test(program_${name} SOURCES ${name}_test.c INTERNAL EVERY_BACKEND LIBRARIES memory_fixture)
 endforeach()
 

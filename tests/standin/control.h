@@ -3,6 +3,7 @@
  * The environment sets the rest:
  *   PDRT_STANDIN_DEVICES       how many devices there are; 2 unless set
  *   PDRT_STANDIN_ARCHITECTURE  theirs, in place of sm_90 or gfx90a
+ *   PDRT_STANDIN_START_RESULT  the number of an error that the driver fails to start with
  *   PDRT_STANDIN_SOURCES       a folder that gets the source of each kernel that is loaded */
 #ifndef PDRT_STANDIN_CONTROL_H
 #define PDRT_STANDIN_CONTROL_H

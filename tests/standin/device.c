@@ -50,6 +50,8 @@ int standin_device_count(void) {
 int standin_start(void) {
   if (forked) return standin_misuse(STANDIN_NOT_INITIALIZED, "a start after fork");
   if (!atomic_exchange(&started, true)) pthread_atfork(NULL, NULL, note_fork);
+  const char *failure = getenv("PDRT_STANDIN_START_RESULT");
+  if (failure) return (int)strtol(failure, NULL, 10);
   return standin_device_count() ? STANDIN_OK : STANDIN_NO_DEVICE;
 }
 
