@@ -19,11 +19,11 @@
 
 enum { MOST_DEVICES = 2, VIEW_SLOTS = 64, SHARED_SLOTS = 3, MOST_HELD = 32, MOST_THREADS = 16 };
 
-#define HANDLE_KINDS(X)                                                                          \
-  X(stream)                                                                                      \
-  X(collector)                                                                                   \
-  X(program) X(profiler) X(vector) X(mirror) X(buffer) X(event) X(scope) X(lod) X(selected_rows) \
-      X(vector_array) X(object) X(expr) X(device) X(runtime)
+/* clang-format off */
+#define HANDLE_KINDS(X)                                                                   \
+  X(stream) X(collector) X(program) X(profiler) X(vector) X(mirror) X(buffer) X(event)    \
+  X(scope) X(lod) X(selected_rows) X(vector_array) X(object) X(expr) X(device) X(runtime)
+/* clang-format on */
 
 #define HANDLE_KIND(noun) KIND_##noun,
 typedef enum handle_kind { HANDLE_KINDS(HANDLE_KIND) } handle_kind;

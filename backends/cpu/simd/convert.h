@@ -31,9 +31,11 @@ SIMD_FUNCTION bool simd_are_short(simd_i64 a, simd_i64 b) {
 }
 
 SIMD_FUNCTION simd_i64 simd_i64_from_f64(simd_f64 x) {
-  simd_mask64 is_short = simd_less_f64(simd_abs_f64(x), simd_spread_f64(0x1p51));
-  if (!SIMD_CONVERTS_I64 && !simd_any_mask64(simd_not_mask64(is_short))) {
-    return simd_short_i64_from_f64(simd_trunc_f64(x));
+  if (!SIMD_CONVERTS_I64) {
+    simd_mask64 is_short = simd_less_f64(simd_abs_f64(x), simd_spread_f64(0x1p51));
+    if (!simd_any_mask64(simd_not_mask64(is_short))) {
+      return simd_short_i64_from_f64(simd_trunc_f64(x));
+    }
   }
   simd_mask64 fits = simd_less_f64(simd_abs_f64(x), simd_spread_f64(0x1p63));
   simd_i64 whole = __builtin_convertvector(simd_select_f64(fits, x, (simd_f64){0}), simd_i64);

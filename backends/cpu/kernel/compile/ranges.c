@@ -10,7 +10,7 @@ static uint64_t largest_shifted(const pdrt_ir_kernel *code, const pdrt_ir_instru
                                 uint64_t largest) {
   const pdrt_ir_instruction *count = &code->instructions[shift->arguments[1]];
   if (count->opcode != PDRT_IR_CONSTANT) return largest;
-  return smaller(largest, all_bits(shift->type)) >> count->bits % (8 * pdrt_type_size(shift->type));
+  return smaller(largest, all_bits(shift->type)) >> count->bits % (is_wide(shift->type) ? 64 : 32);
 }
 
 /* As an unsigned number. */

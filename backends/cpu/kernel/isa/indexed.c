@@ -256,11 +256,11 @@ SIMD_FUNCTION void move_rows(const indexed_move *move, size_t size, bool gathers
 
 /* The indices may be in the output, since each is read before its own element is written. */
 static char *gather_target(const plan_stage *stage, const kernel_worker *worker, size_t size) {
-  const pdrt_ir_operand *operands = worker->launch->operands;
-  const pdrt_ir_operand *output =
-      stage->index.only_store < 0 ? NULL : &operands[stage->index.only_store];
-  bool is_direct = output && is_packed(output, &worker->tile);
-  return is_direct ? tile_start(output, &worker->tile, size) : worker_buffer(worker, stage->stream);
+  if (stage->index.only_store >= 0) {
+    const pdrt_ir_operand *output = &worker->launch->operands[stage->index.only_store];
+    if (is_packed(output, &worker->tile)) return tile_start(output, &worker->tile, size);
+  }
+  return worker_buffer(worker, stage->stream);
 }
 
 void PART(gather)(const plan_stage *stage, kernel_worker *worker) {
