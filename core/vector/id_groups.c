@@ -36,7 +36,7 @@ static void sort_ids(const int64_t *ids, size_t count, const id_list lists[2]) {
   for (size_t i = 0; i < count; i++) differences |= (uint64_t)(ids[i] ^ ids[0]);
   unsigned widest = bit_length(count | 1u << (FEWEST_DIGIT_BITS - 1));
   if (widest > MOST_DIGIT_BITS) widest = MOST_DIGIT_BITS;
-  unsigned passes = (bit_length(differences) + widest - 1) / widest;
+  unsigned passes = (bit_length(differences) - 1) / widest + 1;
   unsigned bits = (bit_length(differences) + passes - 1) / passes;
   const int64_t *positions = NULL;
   for (unsigned pass = 0; pass < passes; pass++) {

@@ -85,11 +85,12 @@ static pdrt_shape shape_for(const pdrt_mirror *mirror, size_t count) {
 
 static pdrt_status copy_bytes(pdrt_mirror *mirror, size_t bytes, copy job) {
   pdrt_type type = pdrt_mirror_type(mirror);
-  if (bytes % pdrt_type_size(type)) {
+  size_t element_bytes = pdrt_type_size(type);
+  if (!element_bytes || bytes % element_bytes) {
     return pdrt_fail(PDRT_SHAPE_MISMATCH, "%zu bytes are not a whole number of %s elements", bytes,
                      pdrt_type_name(type));
   }
-  job.shape = shape_for(mirror, bytes / pdrt_type_size(type));
+  job.shape = shape_for(mirror, bytes / element_bytes);
   return copy_in(mirror, job);
 }
 
