@@ -7,8 +7,8 @@ import math
 from typing import Any
 from xml.sax.saxutils import escape
 
-LABELS, PANEL, TOP, PITCH = 100, 400, 76, 22
-DOUBLING, PARITY = 50, 70  # in pixels; the second is from a panel's left edge
+LABELS, PANEL, TOP, PITCH = 100, 430, 76, 22
+DOUBLING, PARITY = 50, 105  # in pixels; the second is from a panel's left edge
 TICKS = (0.5, 1, 2, 4, 8, 16)
 
 
@@ -17,7 +17,7 @@ def text(x: float, y: float, words: str, attributes: str = "") -> str:
 
 
 def offset(ratio: float) -> float:
-    return DOUBLING * math.log2(min(max(ratio, 0.4), 24))
+    return DOUBLING * math.log2(min(max(ratio, 0.25), 24))
 
 
 def panel(results: list[dict[str, Any]], names: list[str], parity: float) -> list[str]:

@@ -72,7 +72,8 @@ static pdrt_typed fit_vector(translation *self, size_t index, pdrt_typed source)
                          pdrt_shape_format(form->shape).text));
     return source;
   }
-  pdrt_value value = pdrt_typing_assign(&self->typing, source, form->type);
+  bool is_result = pdrt_syntax_has_name(self->syntax, index, PDRT_EXPR_RESULT);
+  pdrt_value value = pdrt_typing_assign(&self->typing, source, form->type, is_result);
   return (pdrt_typed){pdrt_graph_pin(graph, value, &shape), form->type};
 }
 
@@ -81,7 +82,7 @@ static pdrt_typed make_vector(translation *self, size_t index, pdrt_typed source
   pdrt_effect *effect = &self->lowering->effects[index];
   effect->type = pdrt_typing_settle(&self->typing, source);
   pdrt_value value =
-      pdrt_graph_settle(graph, pdrt_typing_assign(&self->typing, source, effect->type));
+      pdrt_graph_settle(graph, pdrt_typing_assign(&self->typing, source, effect->type, true));
   effect->shape = pdrt_graph_shape(graph, value);
   return (pdrt_typed){value, effect->type};
 }

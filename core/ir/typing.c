@@ -80,9 +80,10 @@ static pdrt_value cast(const pdrt_typing *typing, pdrt_typed source, pdrt_type t
   return pdrt_graph_convert(typing->graph, source.value, type);
 }
 
-pdrt_value pdrt_typing_assign(const pdrt_typing *typing, pdrt_typed source, pdrt_type type) {
+pdrt_value pdrt_typing_assign(const pdrt_typing *typing, pdrt_typed source, pdrt_type type,
+                              bool is_result) {
   bool loses_sign = type == PDRT_U8 && !source.is_weak && pdrt_type_size(source.type) > 1;
-  if (kind_of(source.type) > kind_of(type) || (loses_sign && typing->follows_numpy)) {
+  if (kind_of(source.type) > kind_of(type) || (loses_sign && is_result && typing->follows_numpy)) {
     const char *name = pdrt_type_name(type);
     return pdrt_graph_fail(
         typing->graph,

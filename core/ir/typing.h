@@ -15,9 +15,7 @@ typedef struct pdrt_typed {
 typedef struct pdrt_typing {
   pdrt_graph *graph;
   pdrt_type default_float; /* for where NumPy turns to f64 by itself */
-  /* Rounds each f16 or bf16, and each weak number that meets one, and stores no signed integer in
-   * a u8 unless it is weak. */
-  bool follows_numpy;
+  bool follows_numpy;      /* which rounds each f16 or bf16, and each weak number that meets one */
 } pdrt_typing;
 
 /* These leave their failures on the graph. */
@@ -26,8 +24,10 @@ pdrt_typed pdrt_typing_call(const pdrt_typing *typing, const pdrt_function *func
                             const pdrt_typed *arguments);
 
 /* The value as a vector of `type` would hold it. Going from float to integer, or from a number to
- * bool, is an error: it takes a cast. */
-pdrt_value pdrt_typing_assign(const pdrt_typing *typing, pdrt_typed source, pdrt_type type);
+ * bool, is an error: it takes a cast. So is, for NumPy, going from a signed integer to u8 in the
+ * result of a bare expression. */
+pdrt_value pdrt_typing_assign(const pdrt_typing *typing, pdrt_typed source, pdrt_type type,
+                              bool is_result);
 
 /* The type that a value has where nothing else decides. */
 pdrt_type pdrt_typing_settle(const pdrt_typing *typing, pdrt_typed value);

@@ -25,7 +25,7 @@ typedef struct pdrt_expr_options {
   /* Turn to f64 where NumPy does so by itself, as in u8 / 255, and as it does, round each result
    * of type f16 or bf16, and each weak number that meets one. By default an expression that has no
    * f64 vector or cast uses f32 for the first, and the second stay in f32 until they are stored.
-   * It also refuses to store a vector of signed integers in u8 without a cast. */
+   * A bare expression's signed integers then need a cast to go to u8, as for NumPy's `out`. */
   bool numpy_types;
 } pdrt_expr_options;
 

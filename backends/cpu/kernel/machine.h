@@ -26,7 +26,8 @@ typedef void machine_code(void);
 
 typedef struct machine_step {
   machine_code *handler;
-  machine_place places[3]; /* by argument; a store's target is the second */
+  /* By argument. A store's target is the second, and an offset in its first ends the list. */
+  machine_place places[3];
 } machine_step;
 
 /* What the caller tells the handlers about the blocks that it runs. */
@@ -46,12 +47,10 @@ enum {
   MACHINE_TO_F64,                      /* a narrowing one takes the two halves as its arguments */
   MACHINE_TO_I32,
   MACHINE_TO_I64,
-  MACHINE_LEAVE, /* ends the list, or with an offset in its first place, only pauses it */
-  MACHINE_STORE_AND_FINISH, /* saves a dispatch on the usual ending */
+  MACHINE_PAUSE, /* returns to the caller, and loses the accumulator */
   /* A store to the operand whose number is the third place's offset, that nothing reads again. It
    * passes the cache by if the mode allows. */
-  MACHINE_OUTPUT,
-  MACHINE_OUTPUT_AND_FINISH
+  MACHINE_OUTPUT
 };
 
 /* Where a handler finds an argument. */

@@ -110,7 +110,8 @@ struct plan_stage {
     } random;
     struct {
       uint32_t first_step, first_edge, edge_count;
-      uint32_t block; /* the positions in one */
+      uint32_t block;  /* the positions in one */
+      bool is_uniform; /* it stores one value, alike at all positions, in an operand */
     } compute;
     struct {
       const plan_reducer *reducer;

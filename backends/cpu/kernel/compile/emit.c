@@ -207,15 +207,15 @@ static bool is_plain(const draft_node *store) {
 
 static machine_step store_step(const emitter *state, const draft_node *store, bool is_last) {
   plan_stream *stream = &state->draft->plan->streams[store->place.stream];
-  machine_step step = {.places = {[1] = store->place}};
+  machine_step step = {.places = {{.offset = is_last}, store->place}};
   if (!is_plain(store)) {
     step.handler = only_code(state, store->operation, store->type);
   } else if (stream->written && !state->nodes[store->arguments[0]].uses) {
-    step.handler = only_code(state, is_last ? MACHINE_OUTPUT_AND_FINISH : MACHINE_OUTPUT, PDRT_I32);
+    step.handler = only_code(state, MACHINE_OUTPUT, PDRT_I32);
     step.places[2].offset = __builtin_ctzll(stream->written);
     stream->may_bypass = stream->level == PDRT_IR_PER_ELEMENT;
   } else {
-    step.handler = only_code(state, is_last ? MACHINE_STORE_AND_FINISH : PDRT_IR_STORE, PDRT_I32);
+    step.handler = only_code(state, PDRT_IR_STORE, PDRT_I32);
   }
   return step;
 }
@@ -226,9 +226,6 @@ static void emit_store(emitter *state, const draft_node *store, bool is_last) {
   bring_to_accumulator(state, store->arguments[0]);
   value->uses--;
   add_step(state, store_step(state, store, is_last));
-  if (is_last && !is_plain(store)) {
-    add_step(state, (machine_step){only_code(state, MACHINE_LEAVE, PDRT_I32)});
-  }
   state->draft->written |= state->draft->plan->streams[store->place.stream].written;
 
   free_if_dead(state, store->arguments[0]);
@@ -240,7 +237,7 @@ static void emit_store(emitter *state, const draft_node *store, bool is_last) {
 
 static void emit_pause(emitter *state) {
   preserve(state);
-  add_step(state, (machine_step){only_code(state, MACHINE_LEAVE, PDRT_I32), {{.offset = 1}}});
+  add_step(state, (machine_step){only_code(state, MACHINE_PAUSE, PDRT_I32)});
   state->accumulator = 0;
   state->steps_since_pause = 0;
 }

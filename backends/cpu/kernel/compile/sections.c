@@ -61,6 +61,13 @@ static void mark_computed(plan_draft *draft) {
   }
 }
 
+static bool is_uniform(const plan_draft *draft) {
+  for (uint32_t i = 1; i <= draft->node_count; i++) {
+    if (draft->nodes[i].kind == NODE_MEMORY) return false;
+  }
+  return draft->output_count == 1 && draft->plan->streams[draft->outputs[0].stream].written;
+}
+
 static void compute_outputs(plan_draft *draft) {
   if (!draft->output_count) return;
   kernel_plan *plan = draft->plan;
@@ -73,6 +80,7 @@ static void compute_outputs(plan_draft *draft) {
     plan->first_pass_compute = plan->stage_count;
   }
   stage.compute.edge_count = plan->edge_count - stage.compute.first_edge;
+  stage.compute.is_uniform = is_uniform(draft);
   pdrt_cpu_draft_add_stage(draft, stage);
 
   for (uint32_t i = 0; i < draft->output_count; i++) {

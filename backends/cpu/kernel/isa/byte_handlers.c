@@ -75,7 +75,7 @@ SIMD_FUNCTION void fold_bytes(bool is_min, char *lanes, const simd_i32 *block, s
     const simd_i32 block[] = HANDLER_ACCUMULATOR;                          \
     fold_bytes((operation) == PDRT_IR_ROW_MIN, MEMORY_OF_SCALAR(1), block, \
                mode_of(streams)->ragged);                                  \
-    return RUN_NEXT_STEP();                                                \
+    return RUN_STEP_AFTER_STORE();                                         \
   }
 
 FOLDS(DEFINE_FOLD)

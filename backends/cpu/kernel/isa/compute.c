@@ -98,7 +98,28 @@ static void run_ragged_block(const plan_stage *stage, kernel_worker *worker, siz
   }
 }
 
-void PART(compute)(const plan_stage *stage, kernel_worker *worker) {
+/* Runs one block in the stream's buffer, and copies its first vector all over the tile. */
+static void run_uniform(const plan_stage *stage, kernel_worker *worker) {
+  uint16_t edge = worker->plan->edges[stage->compute.first_edge];
+  const plan_stream *stream = worker_stream(worker, edge);
+  const bool is_uncached = worker->mode.uncached & stream->written;
+  const size_t bytes = worker_positions(worker) * stream->size;
+  char *target = worker->streams[edge];
+  char *first = worker->streams[edge] = worker_buffer(worker, edge);
+  worker->mode.uncached &= ~stream->written;
+  run_block(worker->plan->steps + stage->compute.first_step, worker->streams, 0);
+  worker->streams[edge] = target;
+  const simd_i32 value = simd_load_i32(first);
+  size_t done = 0;
+  for (; is_uncached && done + SIMD_BYTES <= bytes; done += SIMD_BYTES) {
+    simd_stream(target + done, (simd_u32)value);
+  }
+#pragma GCC unroll 4
+  for (; done + SIMD_BYTES <= bytes; done += SIMD_BYTES) simd_store_i32(target + done, value);
+  copy_bytes(target + done, first, bytes - done);
+}
+
+static void run_varying(const plan_stage *stage, kernel_worker *worker) {
   const machine_step *steps = worker->plan->steps + stage->compute.first_step;
   char *const *streams = worker->streams;
   const size_t block = stage->compute.block;
@@ -112,6 +133,10 @@ void PART(compute)(const plan_stage *stage, kernel_worker *worker) {
     }
   }
   if (ragged) run_ragged_block(stage, worker, whole, ragged);
+}
+
+void PART(compute)(const plan_stage *stage, kernel_worker *worker) {
+  (stage->compute.is_uniform ? run_uniform : run_varying)(stage, worker);
 #if SIMD_BYTES > 16
   /* Compilers leave this out of functions that take vectors, as handlers do. Without it, the next
    * SSE instruction, the host's too, may wait over a hundred cycles. */

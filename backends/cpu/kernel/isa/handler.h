@@ -34,6 +34,8 @@ SIMD_FUNCTION const machine_step *run_step(const machine_step *step, char *const
   run_step(step + 1, streams, position, block[0], block[1], block[2], block[3], block[4], \
            block[5], block[6], block[7])
 
+#define RUN_STEP_AFTER_STORE() (step->places[0].offset ? NULL : RUN_NEXT_STEP())
+
 #define FOR_EACH_REGISTER(i) PDRT_MATH_UNROLL for (size_t i = 0; (i) < MACHINE_REGISTERS; (i)++)
 
 SIMD_FUNCTION char *address_of(const machine_place *place, char *const *streams, size_t position) {

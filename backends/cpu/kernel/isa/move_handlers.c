@@ -90,7 +90,7 @@ NARROWINGS(DEFINE_NARROWING)
       simd_i32 a = block[i];                                           \
       simd_store_##stored(target + i * sizeof(simd_##stored), result); \
     }                                                                  \
-    return RUN_NEXT_STEP();                                            \
+    return RUN_STEP_AFTER_STORE();                                     \
   }
 
 STORES(DEFINE_STORE)
@@ -100,7 +100,7 @@ static const machine_step *store_low_bytes(HANDLER_PARAMETERS) {
   char *target = MEMORY_OF_MEMORY(1);
   simd_store_i32(target, (simd_i32)simd_bytes_from_i32(block));
   simd_store_i32(target + SIMD_BYTES, (simd_i32)simd_bytes_from_i32(block + 4));
-  return RUN_NEXT_STEP();
+  return RUN_STEP_AFTER_STORE();
 }
 
 SIMD_FUNCTION void store_block(const simd_i32 *block, char *target, bool is_uncached) {
@@ -115,38 +115,23 @@ SIMD_FUNCTION bool is_uncached(const machine_step *step, char *const *streams) {
   return mode_of(streams)->uncached >> step->places[2].offset & 1;
 }
 
-static const machine_step *store_and_finish(HANDLER_PARAMETERS) {
-  const simd_i32 block[] = HANDLER_ACCUMULATOR;
-  store_block(block, MEMORY_OF_MEMORY(1), false);
-  return NULL;
-}
-
 static const machine_step *output(HANDLER_PARAMETERS) {
   const simd_i32 block[] = HANDLER_ACCUMULATOR;
   store_block(block, MEMORY_OF_MEMORY(1), is_uncached(step, streams));
-  return RUN_NEXT_STEP();
+  return RUN_STEP_AFTER_STORE();
 }
 
-static const machine_step *output_and_finish(HANDLER_PARAMETERS) {
-  const simd_i32 block[] = HANDLER_ACCUMULATOR;
-  store_block(block, MEMORY_OF_MEMORY(1), is_uncached(step, streams));
-  return NULL;
-}
-
-/* The accumulator is lost. */
-static const machine_step *leave(HANDLER_PARAMETERS) {
+static const machine_step *take_pause(HANDLER_PARAMETERS) {
   const simd_i32 block[] = HANDLER_ACCUMULATOR;
   (void)block, (void)streams, (void)position;
-  return step->places[0].offset ? step + 1 : NULL;
+  return step + 1;
 }
 
 #define HANDLERS(X) SAME_WIDTH(X) WIDENINGS(X) NARROWINGS(X) STORES(X)
 
 const machine_handler PART(move_handlers)[] = {
-    {MACHINE_STORE_AND_FINISH, PDRT_I32, {MACHINE_ACCUMULATOR}, (machine_code *)store_and_finish},
     {MACHINE_OUTPUT, PDRT_I32, {MACHINE_ACCUMULATOR}, (machine_code *)output},
-    {MACHINE_OUTPUT_AND_FINISH, PDRT_I32, {MACHINE_ACCUMULATOR}, (machine_code *)output_and_finish},
     {PDRT_IR_STORE, PDRT_U8, {MACHINE_ACCUMULATOR}, (machine_code *)store_low_bytes},
     {PDRT_IR_STORE, PDRT_BOOL, {MACHINE_ACCUMULATOR}, (machine_code *)store_low_bytes},
-    {MACHINE_LEAVE, PDRT_I32, {MACHINE_NONE}, (machine_code *)leave},
+    {MACHINE_PAUSE, PDRT_I32, {MACHINE_NONE}, (machine_code *)take_pause},
     HANDLERS(LIST_HANDLER){0}};

@@ -285,7 +285,7 @@ SIMD_FUNCTION void fold_block(reduction kind, char *lanes, simd_i32 *block, size
     simd_i32 block[] = HANDLER_ACCUMULATOR;                                     \
     fold_block((reduction){operation, PDRT_##type}, MEMORY_OF_SCALAR(1), block, \
                mode_of(streams)->ragged);                                       \
-    return RUN_NEXT_STEP();                                                     \
+    return RUN_STEP_AFTER_STORE();                                              \
   }
 
 FOLDS(DEFINE_FOLD)
