@@ -220,6 +220,8 @@ static void streams_that_come_and_go_leave_memory_flat(void **state) {
     assert_ok(pdrt_stream_create(device, &stream));
     if (i % 100 == 0) pdrt_vector_release(filled(1, stream));
     pdrt_stream_release(stream);
+    /* Each stream with work left takes memory, so the busy ones must not depend on timing. */
+    if (i % 1000 == 0) assert_ok(pdrt_device_wait(device));
     if (i == 1000) live_early = live_when_idle();
   }
   assert_true(live_when_idle() <= live_early + 150);
