@@ -6,7 +6,7 @@
 #include "vector/gather.h"
 #include "vector/id_groups.h"
 
-enum { TARGET, SOURCE, IDS, POSITIONS, OFFSETS, PARAMETER_COUNT }; /* assigning takes three */
+enum { TARGET, SOURCE, IDS, POSITIONS, OFFSETS, PARAMETER_COUNT };
 
 static pdrt_value sum_into_old_rows(pdrt_graph *graph) {
   pdrt_value rows = pdrt_graph_gather(graph, SOURCE, POSITIONS);
@@ -17,29 +17,32 @@ static pdrt_value sum_into_old_rows(pdrt_graph *graph) {
   return pdrt_graph_barrier(graph, pdrt_graph_convert(graph, total, graph->forms[TARGET].type));
 }
 
-static pdrt_status lower_add(const pdrt_op *op, const pdrt_form *forms, pdrt_lowering *lowering) {
-  (void)op;
+/* The rows that a later one replaces have a bad id, which writes nothing and is not reported. */
+static pdrt_value all_rows(pdrt_graph *graph) {
+  const pdrt_shape *source = graph->forms[SOURCE].shape;
+  pdrt_shape matrix = pdrt_shape_2d(source->dims[0], pdrt_shape_entry_size(source));
+  return pdrt_graph_input(graph, SOURCE, &matrix);
+}
+
+/* The key is the mode. */
+static pdrt_status lower_scatter(const pdrt_op *op, const pdrt_form *forms,
+                                 pdrt_lowering *lowering) {
+  bool adds = *(const pdrt_scatter_mode *)op->key == PDRT_SCATTER_ADD;
   pdrt_graph graph;
   pdrt_graph_start(&graph, forms);
-  pdrt_value rows = sum_into_old_rows(&graph);
+  pdrt_value rows = adds ? sum_into_old_rows(&graph) : all_rows(&graph);
   pdrt_graph_store_at(&graph, TARGET, forms[TARGET].shape->dims[0],
                       pdrt_graph_id_column(&graph, IDS), rows);
   return pdrt_graph_lower(&graph, lowering);
 }
 
-/* The rows that a later one replaces have a bad id, which writes nothing and is not reported. */
-static pdrt_status lower_assign(const pdrt_op *op, const pdrt_form *forms,
-                                pdrt_lowering *lowering) {
-  (void)op;
-  const pdrt_shape *source = forms[SOURCE].shape;
-  pdrt_shape matrix = pdrt_shape_2d(source->dims[0], pdrt_shape_entry_size(source));
-  pdrt_graph graph;
-  pdrt_graph_start(&graph, forms);
-  pdrt_value rows = pdrt_graph_input(&graph, SOURCE, &matrix);
-  pdrt_graph_store_at(&graph, TARGET, forms[TARGET].shape->dims[0],
-                      pdrt_graph_id_column(&graph, IDS), rows);
-  return pdrt_graph_lower(&graph, lowering);
-}
+static const pdrt_op_class scatter_class = {"scatter", lower_scatter};
+
+#define SCATTER_OP(mode, parameter_count) \
+  { &scatter_class, parameter_count, &(const pdrt_scatter_mode){mode}, sizeof(pdrt_scatter_mode) }
+
+static const pdrt_op add_op = SCATTER_OP(PDRT_SCATTER_ADD, PARAMETER_COUNT);
+static const pdrt_op assign_op = SCATTER_OP(PDRT_SCATTER_ASSIGN, IDS + 1);
 
 static pdrt_status check_arguments(const pdrt_vector *target, const pdrt_vector *source,
                                    size_t id_count, pdrt_scatter_mode mode) {
@@ -61,7 +64,6 @@ static pdrt_status check_arguments(const pdrt_vector *target, const pdrt_vector 
 
 static pdrt_status add_rows(pdrt_vector *target, pdrt_vector *source, const int64_t *ids,
                             size_t count, pdrt_stream *stream) {
-  static const pdrt_op_class class = {"scatter", lower_add};
   pdrt_id_groups groups;
   PDRT_TRY(pdrt_id_groups_make(ids, count, target->shape.dims[0], &groups));
   pdrt_id_tables tables;
@@ -71,14 +73,13 @@ static pdrt_status add_rows(pdrt_vector *target, pdrt_vector *source, const int6
   pdrt_argument arguments[] = {
       PDRT_VECTOR_ARGUMENT(target), PDRT_VECTOR_ARGUMENT(source), PDRT_VECTOR_ARGUMENT(&tables.ids),
       PDRT_VECTOR_ARGUMENT(&tables.positions), PDRT_VECTOR_ARGUMENT(&tables.offsets)};
-  status = pdrt_call(&(pdrt_op){&class, PARAMETER_COUNT}, arguments, stream);
+  status = pdrt_call(&add_op, arguments, stream);
   pdrt_vector_release(tables.whole);
   return status;
 }
 
 static pdrt_status assign_rows(pdrt_vector *target, pdrt_vector *source, const int64_t *ids,
                                size_t count, pdrt_stream *stream) {
-  static const pdrt_op_class class = {"scatter", lower_assign};
   pdrt_vector *kept;
   PDRT_TRY(pdrt_vector_stage_ids(stream, count, "row ids", &kept));
   pdrt_status status =
@@ -86,7 +87,7 @@ static pdrt_status assign_rows(pdrt_vector *target, pdrt_vector *source, const i
   if (status == PDRT_OK) status = pdrt_vector_unstage(stream, "row ids", &kept);
   pdrt_argument arguments[] = {PDRT_VECTOR_ARGUMENT(target), PDRT_VECTOR_ARGUMENT(source),
                                PDRT_VECTOR_ARGUMENT(kept)};
-  if (status == PDRT_OK) status = pdrt_call(&(pdrt_op){&class, IDS + 1}, arguments, stream);
+  if (status == PDRT_OK) status = pdrt_call(&assign_op, arguments, stream);
   pdrt_vector_release(kept);
   return status;
 }
