@@ -62,10 +62,11 @@ void pdrt_fork_guard_init(pdrt_fork_guard *guard, pthread_mutex_t *mutex, pdrt_l
 void pdrt_fork_guard_destroy(pdrt_fork_guard *guard) {
   pthread_mutex_lock(&guards_mutex);
   if (guard->older) follow(guard->older)->newer = guard->newer;
-  if (guard->newer)
+  if (guard->newer) {
     follow(guard->newer)->older = guard->older;
-  else
+  } else {
     newest[guard->rank] = guard->older;
+  }
   pthread_mutex_unlock(&guards_mutex);
   pthread_mutex_destroy(guard->mutex);
 }

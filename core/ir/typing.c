@@ -196,8 +196,9 @@ static pdrt_typed compare(const pdrt_typing *typing, unsigned opcode, pdrt_typed
     } else if (sides[i].type == PDRT_I64) {
       bool is_small =
           code->opcode == PDRT_IR_CONSTANT && (int64_t)code->bits == (int32_t)code->bits;
-      if (!is_small && sides[1 - i].type != PDRT_I64)
+      if (!is_small && sides[1 - i].type != PDRT_I64) {
         return compare_narrow(typing, opcode, sides, i);
+      }
       common.type = sides[1 - i].type == PDRT_I64 ? PDRT_I64 : PDRT_I32;
     }
   }

@@ -168,8 +168,9 @@ void pdrt_partial_place(pdrt_partial *partial, pdrt_group group, int32_t slot) {
 
 static bool are_twins(const pdrt_problem *problem, const pdrt_partial_slot *a,
                       const pdrt_partial_slot *b) {
-  if (a->size != b->size || !pdrt_sections_equal(a->span, b->span) || problem->has_gaps)
+  if (a->size != b->size || !pdrt_sections_equal(a->span, b->span) || problem->has_gaps) {
     return false;
+  }
   const pdrt_item *first = &problem->items[a->item], *second = &problem->items[b->item];
   return first->alignment == second->alignment && first->pin == second->pin;
 }

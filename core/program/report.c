@@ -94,8 +94,9 @@ pdrt_status pdrt_program_measure(pdrt_program *program, pdrt_scope *scope,
   pdrt_arguments arguments;
   pdrt_program_memory result;
   pdrt_status status = pdrt_arguments_gather(program, scope, scalars, scalar_count, &arguments);
-  if (status == PDRT_OK)
+  if (status == PDRT_OK) {
     status = measure(program, (survey){&arguments, .checks_run = true}, &result);
+  }
   pdrt_arguments_free(&arguments);
   PDRT_TRY(status);
   return pdrt_options_write("pdrt_program_memory", &result, sizeof result, out_memory);

@@ -154,8 +154,9 @@ static void a_long_life_matches_the_model_and_keeps_only_caches(void **state) {
 
     size_t bytes = allocations.live_bytes;
     if (lap <= LAPS_TO_FILL_CACHES && bytes > early_bytes) early_bytes = bytes;
-    if (2 * bytes > 3 * early_bytes)
+    if (2 * bytes > 3 * early_bytes) {
       model_fail("%zu host bytes have become %zu", early_bytes, bytes);
+    }
     elapsed = processor_seconds() - start;
     if (!seconds || elapsed < shown + (seconds + 19) / 20) continue;
     shown = elapsed;

@@ -13,8 +13,9 @@ static void summarize_access(pdrt_cpu_kernel *kernel, const pdrt_ir_kernel *code
                              const pdrt_ir_instruction *instruction) {
   bool loads = instruction->opcode == PDRT_IR_LOAD;
   if (loads) kernel->loaded |= UINT64_C(1) << instruction->slot;
-  if (instruction->opcode == PDRT_IR_STORE_AT)
+  if (instruction->opcode == PDRT_IR_STORE_AT) {
     kernel->scattered |= UINT64_C(1) << instruction->slot;
+  }
   if (instruction->opcode == PDRT_IR_COUNT) kernel->tallied |= UINT64_C(1) << instruction->slot;
   if ((loads || instruction->opcode == PDRT_IR_STORE) &&
       instruction->level == PDRT_IR_PER_ELEMENT) {

@@ -67,8 +67,7 @@ static void size_kept_streams(kernel_plan *plan, uint32_t block) {
 void pdrt_cpu_plan_lay_out(kernel_plan *plan, uint32_t block) {
   bool packed = plan->kind == PLAN_PACKED;
   divide_state(plan);
-  plan->tile = packed ? PACKED_TILE : PDRT_IR_SUM_CHUNK;
-  for (;; plan->tile /= 2) {
+  for (plan->tile = packed ? PACKED_TILE : PDRT_IR_SUM_CHUNK;; plan->tile /= 2) {
     plan->group_rows = packed ? plan->tile : block / 2;
     assign_offsets(plan, block);
     if (plan->workspace_bytes <= PDRT_CPU_SCRATCH_BYTES / 2 || plan->tile == plan->block) break;

@@ -53,8 +53,8 @@ static uint32_t add_widening(plan_draft *draft, unsigned operation, pdrt_type fr
 /* A value that this compute stage finds ready. */
 static uint32_t add_leaf(plan_draft *draft, uint16_t value, block_part part) {
   const pdrt_ir_instruction *instruction = &draft->code->instructions[value];
-  draft_node leaf = {NODE_SCALAR, lane_type(draft, instruction->type, part),
-                     .place = pdrt_cpu_draft_place(draft, value)};
+  pdrt_type lanes = lane_type(draft, instruction->type, part);
+  draft_node leaf = {NODE_SCALAR, lanes, .place = pdrt_cpu_draft_place(draft, value)};
   bool is_local = instruction->level == PDRT_IR_PER_ROW && draft->level == PDRT_IR_PER_ELEMENT;
   if (is_local) leaf.place.stream = draft->values[value].streams[ROLE_LOCAL];
   bool varies = is_local ? draft->plan->kind == PLAN_PACKED
@@ -64,7 +64,6 @@ static uint32_t add_leaf(plan_draft *draft, uint16_t value, block_part part) {
     leaf.type = draft->plan->streams[leaf.place.stream].type;
     leaf.place = place_in_stream(draft, leaf.place.stream, part);
   }
-  pdrt_type lanes = lane_type(draft, instruction->type, part);
   uint32_t node = add_node(draft, leaf);
   if (leaf.type != lanes && !draft_is_bytewise(draft)) {
     return add_operation(draft, PDRT_IR_LOAD, leaf.type, node, 0);
@@ -92,8 +91,9 @@ static void add_stores(plan_draft *draft, uint16_t value, block_part part) {
     store.place = place_in_stream(draft, stream, part);
     if (draft->plan->streams[stream].fold) store.operation = draft->plan->streams[stream].fold;
     /* Bytes that fill the accumulator are stored as its bits are. */
-    if (draft_is_bytewise(draft))
+    if (draft_is_bytewise(draft)) {
       store.type = store.operation == PDRT_IR_STORE ? PDRT_I32 : PDRT_U8;
+    }
     add_node(draft, store);
   }
 }

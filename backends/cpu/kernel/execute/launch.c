@@ -63,8 +63,9 @@ static bool scatters_collide(const launch_job *job) {
   for (uint64_t rest = job->kernel->scattered; rest; rest &= rest - 1) {
     const pdrt_ir_operand *operand = &job->launch->operands[__builtin_ctzll(rest)];
     uint64_t stride = (uint64_t)operand->row_stride;
-    if (stride < COLUMN_GRAIN && operand->height <= CROWDED_ELEMENTS / larger(stride, 1))
+    if (stride < COLUMN_GRAIN && operand->height <= CROWDED_ELEMENTS / larger(stride, 1)) {
       return true;
+    }
   }
   return false;
 }

@@ -150,8 +150,9 @@ SIMD_FUNCTION void move_in_column(const indexed_move *move, size_t size, bool is
     move_element(stream + i * size, element_at(&where, indices + i * index_size), size, gathers);
   }
 #pragma GCC unroll 4
-  for (; i < count; i++)
+  for (; i < count; i++) {
     move_element(stream + i * size, element_at(&where, indices + i * index_size), size, gathers);
+  }
 }
 
 static void report_first_bad(const indexed_move *move) {

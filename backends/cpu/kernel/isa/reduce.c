@@ -124,8 +124,9 @@ SIMD_FUNCTION uint64_t store_folded(reduction kind, char *total, simd_i32 lanes)
   for (int distance = SIMD_LANES32 / 2; distance > 1; distance /= 2) {
     lanes = join(kind, lanes, permute(lanes, simd_iota_i32() ^ distance));
   }
-  if (total_size(kind) == sizeof(int32_t))
+  if (total_size(kind) == sizeof(int32_t)) {
     lanes = join(kind, lanes, permute(lanes, simd_iota_i32() ^ 1));
+  }
   int64_t first = ((simd_i64)lanes)[0];
   memcpy(total, &first, total_size(kind));
   return (uint64_t)first;
