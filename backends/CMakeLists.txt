@@ -1,4 +1,5 @@
-# One folder per plugin. A vendor's plugin is left out where its toolkit is missing.
+# One folder per plugin, besides gpu/ and common/, which they share. A vendor's plugin is left out
+# where its toolkit is missing.
 add_subdirectory(cpu)
 
 option(PDRT_WITH_CUDA "Build the CUDA plugin where the toolkit's headers are found" ON)

@@ -2,7 +2,8 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 
 # What code that includes the backend's headers, or links its objects, needs.
 add_library(pdrt_cpu_usage INTERFACE)
-target_include_directories(pdrt_cpu_usage INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(pdrt_cpu_usage INTERFACE
+  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/backends)
 target_link_libraries(pdrt_cpu_usage INTERFACE OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS})
 
 # The instruction sets of isa.h, and the compiler's flags for each.
@@ -27,7 +28,8 @@ add_library(pdrt_cpu_static STATIC $<TARGET_OBJECTS:pdrt_cpu_objects>)
 target_link_libraries(pdrt_cpu_static PUBLIC pdrt_cpu_usage)
 
 add_library(pdrt_cpu_objects OBJECT
-  cgroup.c compute.c device.c event.c fork.c isa.c memory.c pages.c queue.c stream.c table.c team.c)
+  cgroup.c compute.c device.c event.c fork.c isa.c memory.c pages.c queue.c stream.c table.c team.c
+  ../common/exit_gate.c)
 pdrt_apply_conventions(pdrt_cpu_objects)
 target_link_libraries(pdrt_cpu_objects PRIVATE pdrt_cpu_usage)
 

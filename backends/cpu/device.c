@@ -10,6 +10,7 @@
 #endif
 
 #include "cgroup.h"
+#include "common/exit_gate.h"
 #include "fork.h"
 #include "pages.h"
 #include "sizes.h"
@@ -20,6 +21,14 @@ static uint32_t parse_threads(const char *text) {
   return count > 0 ? (uint32_t)smaller((uint64_t)count, PDRT_CPU_MAX_THREADS) : 0;
 }
 
+/* Unlike the thread's own affinity, this count survives OpenMP's binding it to one place. */
+static uint64_t count_processors(void) {
+  if (!pdrt_exit_gate_enter()) return 1;
+  int count = omp_get_num_procs();
+  pdrt_exit_gate_leave();
+  return (uint64_t)count;
+}
+
 static pdrt_status survey(const pdrt_backend_host *host, uint32_t index,
                           pdrt_backend_device *device) {
   if (index != 0) {
@@ -27,8 +36,7 @@ static pdrt_status survey(const pdrt_backend_host *host, uint32_t index,
   }
   pdrt_cpu_cgroup_limits limits = pdrt_cpu_cgroup_read("/proc/self/cgroup", "/sys/fs/cgroup");
   uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-  /* Unlike the thread's own affinity, this count survives OpenMP's binding it to one place. */
-  uint64_t processors = smaller((uint64_t)omp_get_num_procs(), limits.processors);
+  uint64_t processors = smaller(count_processors(), limits.processors);
 
   device->host = host;
   device->isa = pdrt_cpu_isa_choose(host->setting(host, "PDRT_CPU_ISA"));
@@ -86,8 +94,8 @@ pdrt_status pdrt_cpu_device_describe(const pdrt_backend_host *host, uint32_t ind
 
 pdrt_status pdrt_cpu_device_open(const pdrt_backend_host *host, uint32_t index,
                                  pdrt_backend_device **out_device) {
-  if (!pdrt_cpu_fork_watch()) {
-    return host->fail(PDRT_OUT_OF_HOST_MEMORY, "no room to register a handler for fork");
+  if (!pdrt_cpu_fork_watch() || !pdrt_exit_gate_watch()) {
+    return host->fail(PDRT_OUT_OF_HOST_MEMORY, "no room to register handlers for fork and exit");
   }
   pdrt_backend_device *device = host->allocate(sizeof *device);
   if (!device) return PDRT_OUT_OF_HOST_MEMORY;

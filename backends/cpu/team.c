@@ -6,6 +6,7 @@
 #include <pdrt/float_mode.h>
 
 #include "clock.h"
+#include "common/exit_gate.h"
 #include "fork.h"
 #include "pages.h"
 #include "sizes.h"
@@ -79,12 +80,17 @@ static bool run_unless_resting(pdrt_cpu_team *team, job work, uint32_t threads) 
 }
 
 static bool claim(pdrt_cpu_team *team) {
-  return !pdrt_cpu_fork_happened() && omp_get_level() == 0 &&
-         !atomic_exchange_explicit(&team->busy, true, memory_order_acquire);
+  if (pdrt_cpu_fork_happened() || !pdrt_exit_gate_enter()) return false;
+  if (omp_get_level() == 0 && !atomic_exchange_explicit(&team->busy, true, memory_order_acquire)) {
+    return true;
+  }
+  pdrt_exit_gate_leave();
+  return false;
 }
 
 static void unclaim(pdrt_cpu_team *team) {
   atomic_store_explicit(&team->busy, false, memory_order_release);
+  pdrt_exit_gate_leave();
 }
 
 /* Returns how many of `threads` have a scratch area. */
@@ -122,10 +128,13 @@ typedef struct host_call {
   void *user;
 } host_call;
 
+/* The function may call `exit`, which must not wait for the region that it is part of. */
 static void call_host(void *user, uint32_t index, uint32_t count, void *scratch) {
   (void)scratch;
   const host_call *call = user;
+  bool entered = pdrt_exit_gate_enter();
   call->function(call->user, index, count);
+  if (entered) pdrt_exit_gate_leave();
 }
 
 void pdrt_cpu_team_run_host(pdrt_cpu_team *team, uint32_t count, pdrt_thread_function function,

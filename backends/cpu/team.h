@@ -37,9 +37,9 @@ typedef void pdrt_cpu_task(void *user, uint32_t index, uint32_t count, void *scr
 /* Calls `task` once for each index below `count`, which is from 1 to context->threads, and returns
  * when all have. Tasks run in the default floating-point mode. One may wait only for a lower index:
  * they run one after another where the team is busy or keeps losing its processors, in a forked
- * child and in a parallel region of the host's. Otherwise an index goes to the same thread each
- * time, and 0 to the caller. A count of 1 costs a few nanoseconds, and any other about a
- * microsecond. */
+ * child, in a parallel region of the host's and while the process ends. Otherwise an index goes to
+ * the same thread each time, and 0 to the caller. A count of 1 costs a few nanoseconds, and any
+ * other about a microsecond. */
 void pdrt_cpu_run(const pdrt_cpu_context *context, uint32_t count, pdrt_cpu_task *task, void *user);
 
 /* The same for a host's function, which gets a thread for each index even past the processors. */

@@ -28,7 +28,7 @@ file(CONFIGURE OUTPUT kernel_text.c CONTENT "${definitions}")
 add_library(pdrt_gpu OBJECT
   compiler.c device.c disk_cache.c event.c eviction.c kernel.c library.c matmul.c memory.c stream.c
   text.c variants.c printer/batch.c printer/code.c printer/expression.c printer/schedule.c
-  ${CMAKE_CURRENT_BINARY_DIR}/kernel_text.c)
+  ../common/exit_gate.c ${CMAKE_CURRENT_BINARY_DIR}/kernel_text.c)
 pdrt_apply_conventions(pdrt_gpu)
 set_target_properties(pdrt_gpu PROPERTIES EXCLUDE_FROM_ALL ON)
 target_include_directories(pdrt_gpu PUBLIC ${PROJECT_SOURCE_DIR}/backends)

@@ -2,10 +2,40 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/exit_gate.h"
 #include "gpu/library.h"
+
+/* glibc's hook for the destructors of C++'s thread_local, which `exit` runs before all handlers. */
+int at_thread_exit(void (*destructor)(void *), void *argument,
+                   void *address_in_library) __asm__("__cxa_thread_atexit_impl");
+
+/* Exit handlers run newest first, and NVRTC adds its own in the middle of its first compilations.
+ */
+static void overtake_exit_handlers(void *unused) {
+  (void)unused;
+  (void)atexit(pdrt_exit_gate_close);
+}
+
+bool gpu_compiler_watch_exit(void) {
+  static bool watches_main_thread;
+  if (gettid() == getpid() && !watches_main_thread) {
+    watches_main_thread = at_thread_exit(overtake_exit_handlers, NULL, &watches_main_thread) == 0;
+  }
+  return pdrt_exit_gate_watch();
+}
+
+/* For an `exit` on any other thread. Handlers are never freed, so it acts at powers of two. */
+static void count_compilation(void) {
+  static atomic_ulong count;
+  unsigned long earlier = count++;
+  if ((earlier & (earlier + 1)) == 0) overtake_exit_handlers(NULL);
+}
 
 const char *gpu_compiler_open(gpu_compiler *compiler, const char *file, const char *prefix,
                               const char *image_word) {
@@ -73,10 +103,15 @@ static pdrt_status build(const pdrt_backend_host *host, const gpu_compiler *comp
 
 pdrt_status gpu_compiler_run(const pdrt_backend_host *host, const gpu_compiler *compiler,
                              const char *source, gpu_image *out_image) {
+  if (!pdrt_exit_gate_enter()) {
+    return host->fail(PDRT_DEVICE_ERROR, "cannot compile a kernel while the process is ending");
+  }
   void *program = NULL;
   int result = compiler->create(&program, source, "pdrt_kernel", 0, NULL, NULL);
-  if (result) return fail_to_compile(host, compiler, NULL, result);
-  pdrt_status status = build(host, compiler, program, out_image);
-  compiler->destroy(&program);
+  pdrt_status status = result ? fail_to_compile(host, compiler, NULL, result)
+                              : build(host, compiler, program, out_image);
+  if (!result) compiler->destroy(&program);
+  count_compilation();
+  pdrt_exit_gate_leave();
   return status;
 }

@@ -30,6 +30,10 @@ typedef struct gpu_image {
   size_t size;
 } gpu_image;
 
+/* Has `exit` wait for a compilation in progress, and refuse other threads' later ones. False if
+ * the C library has no room to. */
+bool gpu_compiler_watch_exit(void);
+
 /* Opens the library whose functions begin with `prefix`, and calls its machine code `image_word`.
  * Returns NULL, or why it could not. */
 const char *gpu_compiler_open(gpu_compiler *compiler, const char *file, const char *prefix,

@@ -79,6 +79,9 @@ pdrt_status gpu_device_open(const pdrt_backend_host *host, uint32_t index,
                             pdrt_backend_device **out_device) {
   pdrt_device_info info = {sizeof info};
   PDRT_TRY(gpu_device_describe(host, index, &info));
+  if (!gpu_compiler_watch_exit()) {
+    return host->fail(PDRT_OUT_OF_HOST_MEMORY, "no room to register a handler for exit");
+  }
   pdrt_backend_device *device = host->allocate(sizeof *device);
   if (!device) return PDRT_OUT_OF_HOST_MEMORY;
   pdrt_status status =

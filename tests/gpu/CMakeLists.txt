@@ -68,11 +68,12 @@ foreach(backend cuda hip)
   if(NOT PDRT_SANITIZE)
     set(target real_compiler_${backend})
     add_executable(${target} real_compiler.c ../cpu/host.c ${backends}/gpu/compiler.c
-                   ${backends}/gpu/library.c ${backends}/${backend}/${${backend}_compiler}.c)
+                   ${backends}/gpu/library.c ${backends}/common/exit_gate.c
+                   ${backends}/${backend}/${${backend}_compiler}.c)
     pdrt_apply_conventions(${target})
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${backends})
     target_link_libraries(${target} PRIVATE
-      test_support pdrt::pdrt pdrt_${backend}_headers ${CMAKE_DL_LIBS})
+      test_support pdrt::pdrt pdrt_${backend}_headers Threads::Threads ${CMAKE_DL_LIBS})
     if(backend STREQUAL cuda)
       target_compile_definitions(${target} PRIVATE CUDA_MAJOR_VERSION=${PDRT_CUDA_MAJOR_VERSION})
     endif()

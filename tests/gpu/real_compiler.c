@@ -2,7 +2,9 @@
  * Compiles every kernel source in the folder with the vendor's real compiler, opened and given its
  * options by the plugin's own code. */
 #include <glob.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cpu/host.h"
@@ -30,6 +32,55 @@ static gpu_image compile(const char *source) {
   assert_ok(gpu_compiler_run(&host.base, &compiler, source, &image));
   assert_memory_equal(image.bytes, "\177ELF", 4);
   return image;
+}
+
+static atomic_int compilations;
+
+static void *compile_until_refused(void *source) {
+  gpu_image image;
+  while (gpu_compiler_run(&host.base, &compiler, source, &image) == PDRT_OK) {
+    host.base.free(image.bytes);
+    compilations++;
+  }
+  if (!strstr(pdrt_last_error(), "the process is ending")) _exit(3);
+  return NULL;
+}
+
+static void *exit_after_a_compilation(void *unused) {
+  (void)unused;
+  while (compilations == 0) usleep(1000);
+  usleep(5000);
+  exit(0);
+}
+
+/* Without a delay, a thread other than the main one ends the process. */
+static void end_while_compiling(useconds_t delay) {
+  static char source[] = "extern \"C\" __global__ void twice(float *x) { *x += *x; }";
+  fflush(NULL);
+  pid_t child = fork();
+  if (child == 0) {
+    pthread_t thread;
+    signal(SIGSEGV, SIG_DFL);
+    alarm(120);
+    if (!gpu_compiler_watch_exit()) _exit(2);
+    pthread_create(&thread, NULL, compile_until_refused, source);
+    if (delay == 0) {
+      pthread_create(&thread, NULL, exit_after_a_compilation, NULL);
+      pthread_join(thread, NULL);
+    }
+    usleep(delay);
+    exit(0);
+  }
+  int status = -1;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, 0);
+}
+
+/* It comes first, so that each child makes the compiler's first compilation. */
+static void the_process_may_end_during_a_compilation(void **state) {
+  (void)state;
+  for (useconds_t delay = 10000; delay < 100000; delay += 10000) end_while_compiling(delay);
+  for (int i = 0; i < 3; i++) end_while_compiling(0);
 }
 
 static void a_kernel_compiles_as_the_plugin_prints_it(void **state) {
@@ -81,7 +132,8 @@ int main(int count, char **arguments) {
     puts(pdrt_last_error());
     return SKIPPED;
   }
-  const struct CMUnitTest tests[] = {scratch_test(a_kernel_compiles_as_the_plugin_prints_it),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(the_process_may_end_during_a_compilation),
+                                     scratch_test(a_kernel_compiles_as_the_plugin_prints_it),
                                      scratch_test(every_kernel_compiles),
                                      scratch_test(a_failure_quotes_the_compiler)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -82,6 +82,7 @@ static void a_processor_without_avx_gives_the_same_bits(void **state) {
 
 int main(void) {
   test_clear_settings();
+  test_let_programs_leave_threads();
   setenv("PDRT_THREADS", "2", 1);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_process_ends_quietly_with_work_in_flight),

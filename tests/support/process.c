@@ -63,3 +63,10 @@ void test_clear_settings(void) {
     variable = environ;
   }
 }
+
+void test_let_programs_leave_threads(void) {
+  const char *options = getenv("TSAN_OPTIONS");
+  char text[1024];
+  snprintf(text, sizeof text, "%s report_thread_leaks=0", options ? options : "");
+  setenv("TSAN_OPTIONS", text, 1);
+}

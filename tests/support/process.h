@@ -28,6 +28,10 @@ test_output test_run(test_command command);
 /* Takes every PDRT_ variable out of the test's environment. */
 void test_clear_settings(void);
 
+/* For programs that end with threads in use. LLVM's OpenMP then stops its own without joining them,
+ * which ThreadSanitizer would call a leak. The test itself is still checked. */
+void test_let_programs_leave_threads(void);
+
 #define assert_exits(output, expected)                                                      \
   do {                                                                                      \
     test_output output_ = (output);                                                         \
