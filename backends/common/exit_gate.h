@@ -1,6 +1,6 @@
 /* Keeps threads out of a library while `exit` takes it apart. Streams and callbacks go on until the
- * process is gone, and LLVM's OpenMP runtime and NVRTC crash a thread that is inside them by then.
- * Each plugin has one gate. */
+ * process is gone, and LLVM's OpenMP runtime, NVRTC and hipRTC crash a thread that is inside them
+ * by then. Each plugin has one gate. */
 #ifndef PDRT_EXIT_GATE_H
 #define PDRT_EXIT_GATE_H
 

@@ -15,26 +15,26 @@
 int at_thread_exit(void (*destructor)(void *), void *argument,
                    void *address_in_library) __asm__("__cxa_thread_atexit_impl");
 
-/* Exit handlers run newest first, and NVRTC adds its own in the middle of its first compilations.
- */
-static void overtake_exit_handlers(void *unused) {
+static void close_gate(void *unused) {
   (void)unused;
-  (void)atexit(pdrt_exit_gate_close);
+  pdrt_exit_gate_close();
 }
 
+/* Exit handlers run newest first, and both compilers add theirs during their first compilations.
+ * The main thread's destructors precede them all, and run only when it calls `exit`. */
 bool gpu_compiler_watch_exit(void) {
   static bool watches_main_thread;
   if (gettid() == getpid() && !watches_main_thread) {
-    watches_main_thread = at_thread_exit(overtake_exit_handlers, NULL, &watches_main_thread) == 0;
+    watches_main_thread = at_thread_exit(close_gate, NULL, &watches_main_thread) == 0;
   }
   return pdrt_exit_gate_watch();
 }
 
 /* For an `exit` on any other thread. Handlers are never freed, so it acts at powers of two. */
-static void count_compilation(void) {
+static void overtake_exit_handlers(void) {
   static atomic_ulong count;
   unsigned long earlier = count++;
-  if ((earlier & (earlier + 1)) == 0) overtake_exit_handlers(NULL);
+  if ((earlier & (earlier + 1)) == 0) (void)atexit(pdrt_exit_gate_close);
 }
 
 const char *gpu_compiler_open(gpu_compiler *compiler, const char *file, const char *prefix,
@@ -111,7 +111,7 @@ pdrt_status gpu_compiler_run(const pdrt_backend_host *host, const gpu_compiler *
   pdrt_status status = result ? fail_to_compile(host, compiler, NULL, result)
                               : build(host, compiler, program, out_image);
   if (!result) compiler->destroy(&program);
-  count_compilation();
+  overtake_exit_handlers();
   pdrt_exit_gate_leave();
   return status;
 }

@@ -46,14 +46,14 @@ static void *compile_until_refused(void *source) {
   return NULL;
 }
 
-static void *exit_after_a_compilation(void *unused) {
+static void *exit_after_two_compilations(void *unused) {
   (void)unused;
-  while (compilations == 0) usleep(1000);
+  while (compilations < 2) usleep(1000);
   usleep(5000);
   exit(0);
 }
 
-/* Without a delay, a thread other than the main one ends the process. */
+/* Without a delay, the main thread ends alone, compiling goes on, and another ends the process. */
 static void end_while_compiling(useconds_t delay) {
   static char source[] = "extern \"C\" __global__ void twice(float *x) { *x += *x; }";
   fflush(NULL);
@@ -65,15 +65,15 @@ static void end_while_compiling(useconds_t delay) {
     if (!gpu_compiler_watch_exit()) _exit(2);
     pthread_create(&thread, NULL, compile_until_refused, source);
     if (delay == 0) {
-      pthread_create(&thread, NULL, exit_after_a_compilation, NULL);
-      pthread_join(thread, NULL);
+      pthread_create(&thread, NULL, exit_after_two_compilations, NULL);
+      pthread_exit(NULL);
     }
     usleep(delay);
     exit(0);
   }
   int status = -1;
   assert_int_equal(waitpid(child, &status, 0), child);
-  assert_int_equal(status, 0);
+  if (status != 0) fail_test("with a delay of %u us, the child's status was %#x", delay, status);
 }
 
 /* It comes first, so that each child makes the compiler's first compilation. */
