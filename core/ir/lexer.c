@@ -76,7 +76,8 @@ static pdrt_status read_number(pdrt_token *token) {
   if (*digits && !digits[strspn(digits, is_hexadecimal ? DIGITS "abcdefABCDEF" : DIGITS)]) {
     token->literal = pdrt_integer(0);
     if (read_integer(digits, is_hexadecimal ? 16 : 10, &token->literal.integer)) return PDRT_OK;
-    return pdrt_fail(PDRT_OUT_OF_RANGE, "%s does not fit in i64; write it as a float", plain);
+    return pdrt_fail(PDRT_OUT_OF_RANGE,
+                     "%s does not fit in i64; in an expression, write it as a float", plain);
   }
   char *end = plain;
   if (!plain[strspn(plain, DIGITS ".eE+-")]) {

@@ -1,5 +1,5 @@
-/* A pass: the part of a graph that one kernel computes. schedule.c chooses passes, and emit.c turns
- * each into a command. */
+/* A pass: the part of a graph that one kernel computes. schedule.c chooses passes, scratch.c places
+ * what they hand on, and emit.c turns each into a command. */
 #ifndef PDRT_IR_PASS_H
 #define PDRT_IR_PASS_H
 
@@ -19,6 +19,7 @@ typedef struct pdrt_node_state {
   pdrt_home home;        /* where later passes load it from */
   uint16_t scalar_index; /* in the scalar code, for a node on the host */
   bool is_needed;        /* by the current pass */
+  uint16_t depth;        /* the longest chain of that pass's row reductions that leads to it */
   uint16_t instruction;  /* that has its value in the current kernel */
 } pdrt_node_state;
 
@@ -44,6 +45,7 @@ typedef struct pdrt_schedule {
   pdrt_lowering *lowering;
   pdrt_node_state *states;
   pdrt_pass pass;
+  bool is_done[PDRT_MAX_PARAMETERS]; /* for each of the graph's sinks */
 } pdrt_schedule;
 
 /* Whether a pass reads the node from memory or computes it from its position, and if so, the layout
@@ -57,6 +59,14 @@ size_t pdrt_schedule_row_length(const pdrt_schedule *schedule, uint16_t shape, p
 /* Adds an instruction to the scalar code, and gives its index. */
 pdrt_status pdrt_schedule_add_scalar(pdrt_schedule *schedule, pdrt_ir_instruction code,
                                      uint16_t *out_index);
+
+/* Where in scratch a value could go: in place of one of its size that nothing will read again,
+ * which `out_spent` names, or else at the end. It changes which nodes are marked as needed. */
+pdrt_home pdrt_scratch_offer(pdrt_schedule *schedule, pdrt_value value, pdrt_value *out_spent);
+
+/* Makes the offer the value's home, once its pass has been added. */
+pdrt_status pdrt_scratch_accept(pdrt_schedule *schedule, pdrt_value value, pdrt_home offer,
+                                pdrt_value spent);
 
 /* Adds the command that computes the needed nodes and feeds the pass's sinks. */
 pdrt_status pdrt_schedule_emit(pdrt_schedule *schedule);

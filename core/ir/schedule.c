@@ -7,7 +7,8 @@
 #include "ir/scalar_code.h"
 #include "ir/view.h"
 
-enum { SCRATCH_ALIGNMENT = 256 };
+/* A backend with no room to keep a row computes it again for each reduction in a chain. */
+enum { DEEPEST_CHAIN = 8 };
 
 static const pdrt_node *node_at(const pdrt_schedule *schedule, pdrt_value value) {
   return &schedule->graph->nodes[value];
@@ -116,7 +117,7 @@ static bool must_come_first(const pdrt_schedule *schedule, pdrt_value value,
 
 /* If what is marked reads more memory than a kernel can, gives the node to cut it at, else 0. That
  * is the first one computed after half the operands, so its own pass fits. */
-static pdrt_value find_cut(const pdrt_schedule *schedule, size_t sink_count) {
+static pdrt_value find_wide_cut(const pdrt_schedule *schedule, size_t sink_count) {
   size_t operand_count = 0;
   pdrt_value cut = 0;
   for (pdrt_value i = 1; i < schedule->graph->node_count; i++) {
@@ -130,6 +131,28 @@ static pdrt_value find_cut(const pdrt_schedule *schedule, size_t sink_count) {
     }
   }
   return operand_count + sink_count > PDRT_IR_MAX_OPERANDS ? cut : 0;
+}
+
+/* If what is marked has too long a chain of row reductions, gives the node to cut it at, else 0.
+ * That is the first one at the limit that a node past the limit reads. */
+static pdrt_value find_deep_cut(pdrt_schedule *schedule) {
+  pdrt_node_state *states = schedule->states;
+  pdrt_value cut = 0;
+  for (pdrt_value i = 1; i < schedule->graph->node_count; i++) {
+    const pdrt_node *node = node_at(schedule, i);
+    const pdrt_value *arguments = node->code.arguments;
+    uint16_t depth = states[i].depth = 0;
+    if (!states[i].is_needed || states[i].home.exists) continue;
+    for (unsigned j = 0; j < pdrt_node_arity(node); j++) {
+      if (states[arguments[j]].depth > depth) depth = states[arguments[j]].depth;
+    }
+    states[i].depth = depth + has_form(node, PDRT_IR_FORM_ROW);
+    for (unsigned j = 0; states[i].depth > DEEPEST_CHAIN && j < pdrt_node_arity(node); j++) {
+      bool is_at_limit = states[arguments[j]].depth == DEEPEST_CHAIN;
+      if (is_at_limit && (!cut || arguments[j] < cut)) cut = arguments[j];
+    }
+  }
+  return cut;
 }
 
 /* Marks the nodes that the sinks need, with the row reductions over `row_grid`, which may be NULL.
@@ -154,7 +177,8 @@ static pdrt_value mark(pdrt_schedule *schedule, const pdrt_pass_sink *sinks, siz
       states[node->code.arguments[j]].is_needed = true;
     }
   }
-  return missing ? missing : find_cut(schedule, sink_count);
+  if (!missing) missing = find_deep_cut(schedule);
+  return missing ? missing : find_wide_cut(schedule, sink_count);
 }
 
 /* Whether all that is marked has one stride through the whole grid. */
@@ -264,8 +288,8 @@ static pdrt_value start_pass(pdrt_schedule *schedule, pdrt_pass_sink sink) {
 
 static pdrt_status try_scratch(pdrt_schedule *schedule, pdrt_value value, pdrt_value *out_missing) {
   const pdrt_node *node = node_at(schedule, value);
-  pdrt_lowering *lowering = schedule->lowering;
-  pdrt_home home = {true, PDRT_SCRATCH_SLOT, (pdrt_type)node->code.type, lowering->scratch_bytes};
+  pdrt_value spent;
+  pdrt_home home = pdrt_scratch_offer(schedule, value, &spent);
   if (is_sink_node(node)) {
     PDRT_TRY(try_reduction(schedule, value, home, out_missing));
   } else {
@@ -274,15 +298,7 @@ static pdrt_status try_scratch(pdrt_schedule *schedule, pdrt_value value, pdrt_v
     *out_missing = start_pass(schedule, (pdrt_pass_sink){sink, home});
     if (!*out_missing) PDRT_TRY(emit_grid(schedule, can_be_flat(schedule)));
   }
-  if (*out_missing) return PDRT_OK;
-
-  size_t bytes = pdrt_shape_size(shape_at(schedule, value)) * pdrt_type_size(home.type);
-  bytes = (bytes + SCRATCH_ALIGNMENT - 1) / SCRATCH_ALIGNMENT * SCRATCH_ALIGNMENT;
-  if (__builtin_add_overflow(lowering->scratch_bytes, bytes, &lowering->scratch_bytes)) {
-    return pdrt_fail(PDRT_OUT_OF_RANGE, "the size of the expression's scratch overflows");
-  }
-  schedule->states[value].home = home;
-  return PDRT_OK;
+  return *out_missing ? PDRT_OK : pdrt_scratch_accept(schedule, value, home, spent);
 }
 
 static pdrt_pass_sink output_sink(const pdrt_schedule *schedule, size_t index) {
@@ -293,7 +309,7 @@ static pdrt_pass_sink output_sink(const pdrt_schedule *schedule, size_t index) {
   /* A store rounds by itself. */
   const pdrt_ir_instruction *code = &node_at(schedule, sink.value)->code;
   bool rounds = code->opcode == (sink.type == PDRT_F16 ? PDRT_IR_ROUND_F16 : PDRT_IR_ROUND_BF16);
-  if (rounds && pdrt_type_size(sink.type) == 2 &&
+  if (rounds && pdrt_type_size(sink.type) == 2 && !schedule->states[sink.value].home.exists &&
       pdrt_graph_type(graph, code->arguments[0]) == PDRT_F32) {
     sink.value = code->arguments[0];
   }
@@ -305,7 +321,7 @@ static pdrt_value direct_reduction(const pdrt_schedule *schedule, const pdrt_pas
   pdrt_value value = output->sink.value;
   const pdrt_node *node = node_at(schedule, value);
   if (output->sink.opcode != PDRT_IR_STORE || output->target.form->strides ||
-      output->target.type != node->code.type) {
+      output->target.type != node->code.type || schedule->states[value].home.exists) {
     return 0;
   }
   if (node->code.opcode == PDRT_IR_CAST && node->code.type == PDRT_F32 &&
@@ -322,9 +338,9 @@ static bool same_grid(const pdrt_shape *a, const pdrt_shape *b) {
          pdrt_shape_size(b) == pdrt_shape_size(&both);
 }
 
-static void finish_output(pdrt_schedule *schedule, size_t index, bool *is_done) {
+static void finish_output(pdrt_schedule *schedule, size_t index) {
   const pdrt_sink *sink = &schedule->graph->sinks[index];
-  is_done[index] = true;
+  schedule->is_done[index] = true;
   if (sink->opcode == PDRT_IR_STORE && !node_at(schedule, sink->value)->is_on_host) {
     schedule->states[sink->value].home = output_sink(schedule, index).target;
   } else if (sink->opcode != PDRT_IR_STORE) {
@@ -332,14 +348,13 @@ static void finish_output(pdrt_schedule *schedule, size_t index, bool *is_done) 
   }
 }
 
-static pdrt_status try_output(pdrt_schedule *schedule, size_t first, bool *is_done,
-                              pdrt_value *out_missing) {
+static pdrt_status try_output(pdrt_schedule *schedule, size_t first, pdrt_value *out_missing) {
   pdrt_pass *pass = &schedule->pass;
   pdrt_pass_sink output = output_sink(schedule, first);
   pdrt_value reduction = direct_reduction(schedule, &output);
   if (reduction) {
     PDRT_TRY(try_reduction(schedule, reduction, output.target, out_missing));
-    if (!*out_missing) finish_output(schedule, first, is_done);
+    if (!*out_missing) finish_output(schedule, first);
     return PDRT_OK;
   }
   *out_missing = start_pass(schedule, output);
@@ -347,7 +362,7 @@ static pdrt_status try_output(pdrt_schedule *schedule, size_t first, bool *is_do
 
   size_t members[PDRT_COUNT_OF(pass->sinks)] = {first};
   for (size_t i = first + 1; i < schedule->graph->sink_count; i++) {
-    if (is_done[i] || pass->sink_count == PDRT_COUNT_OF(members)) continue;
+    if (schedule->is_done[i] || pass->sink_count == PDRT_COUNT_OF(members)) continue;
     pdrt_pass_sink other = output_sink(schedule, i);
     pdrt_shape grid = grid_of(schedule, &other);
     if (!same_grid(&grid, &pass->grid) || mark(schedule, &other, 1, &grid)) continue;
@@ -357,7 +372,7 @@ static pdrt_status try_output(pdrt_schedule *schedule, size_t first, bool *is_do
   }
   mark(schedule, pass->sinks, pass->sink_count, &pass->grid);
   PDRT_TRY(emit_grid(schedule, can_be_flat(schedule)));
-  for (size_t i = 0; i < pass->sink_count; i++) finish_output(schedule, members[i], is_done);
+  for (size_t i = 0; i < pass->sink_count; i++) finish_output(schedule, members[i]);
   return PDRT_OK;
 }
 
@@ -365,9 +380,8 @@ static pdrt_status try_output(pdrt_schedule *schedule, size_t first, bool *is_do
  * never holds more than the graph has. */
 static pdrt_status add_passes(pdrt_schedule *schedule, pdrt_value *waiting) {
   const pdrt_graph *graph = schedule->graph;
-  bool is_done[PDRT_MAX_PARAMETERS] = {false};
   for (size_t i = 0; i < graph->sink_count; i++) {
-    is_done[i] = !pdrt_shape_size(&graph->shapes[graph->sinks[i].shape]);
+    schedule->is_done[i] = !pdrt_shape_size(&graph->shapes[graph->sinks[i].shape]);
   }
   size_t depth = 0;
   if (graph->required) waiting[depth++] = graph->required;
@@ -376,10 +390,10 @@ static pdrt_status add_passes(pdrt_schedule *schedule, pdrt_value *waiting) {
     if (depth) {
       PDRT_TRY(try_scratch(schedule, waiting[depth - 1], &missing));
       depth -= !missing;
-    } else if (is_done[i]) {
+    } else if (schedule->is_done[i]) {
       i++;
     } else {
-      PDRT_TRY(try_output(schedule, i, is_done, &missing));
+      PDRT_TRY(try_output(schedule, i, &missing));
     }
     if (missing) waiting[depth++] = missing;
   }

@@ -49,6 +49,23 @@ static void other_reductions_take_a_pass_each(void **state) {
   assert_int_equal(calls(LAZY_KERNEL_LAUNCH), 3);
 }
 
+static void a_chain_of_row_reductions_takes_a_pass_for_eight_and_two_copies(void **state) {
+  (void)state;
+  enum { ROWS = 4, COLUMNS = 256, LENGTH = 80 };
+  char text[32 * LENGTH] = "t = s * x + b; ";
+  for (size_t i = 0; i <= LENGTH; i++) {
+    size_t used = strlen(text);
+    snprintf(text + used, sizeof text - used, i < LENGTH ? "t /= row_max(exp(t)); " : "y = t");
+  }
+  assert_ok(pdrt_device_wait(harness_device));
+  assert_ok(pdrt_allocator_reset_peaks(harness_device));
+  run(text, ROWS, COLUMNS, 1);
+  assert_int_equal(calls(LAZY_KERNEL_LAUNCH), LENGTH / 8);
+  pdrt_memory_statistics memory = {sizeof memory};
+  assert_ok(pdrt_allocator_statistics(harness_device, PDRT_MEMORY_DEVICE, &memory));
+  assert_int_equal(memory.peak_live - memory.live, 2 * sizeof(float[ROWS][COLUMNS]));
+}
+
 static void new_scalars_and_sizes_compile_nothing(void **state) {
   (void)state;
   const char *const texts[] = {softmax, layer_norm, momentum, "y = s * x + b + index() - mean(x)"};
@@ -142,6 +159,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       harness_test(row_results_and_assignments_share_one_launch),
       harness_test(other_reductions_take_a_pass_each),
+      harness_test(a_chain_of_row_reductions_takes_a_pass_for_eight_and_two_copies),
       harness_test(new_scalars_and_sizes_compile_nothing),
       harness_test(many_distinct_expressions_keep_memory_and_kernels_flat),
       harness_test(each_allocation_and_backend_call_may_fail),
