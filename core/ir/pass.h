@@ -1,5 +1,5 @@
-/* A pass: the part of a graph that one kernel computes. schedule.c chooses passes, scratch.c places
- * what they hand on, and emit.c turns each into a command. */
+/* A pass: the part of a graph that one kernel computes. schedule.c chooses passes, mark.c finds
+ * what they need, scratch.c places what they hand on, and emit.c turns each into a command. */
 #ifndef PDRT_IR_PASS_H
 #define PDRT_IR_PASS_H
 
@@ -47,6 +47,32 @@ typedef struct pdrt_schedule {
   pdrt_pass pass;
   bool is_done[PDRT_MAX_PARAMETERS]; /* for each of the graph's sinks */
 } pdrt_schedule;
+
+static inline const pdrt_node *node_at(const pdrt_schedule *schedule, pdrt_value value) {
+  return &schedule->graph->nodes[value];
+}
+
+static inline const pdrt_shape *shape_at(const pdrt_schedule *schedule, pdrt_value value) {
+  return &schedule->graph->shapes[node_at(schedule, value)->shape];
+}
+
+static inline bool has_form(const pdrt_node *node, pdrt_ir_form form) {
+  const pdrt_ir_opcode_info *info = pdrt_ir_describe(node->code.opcode);
+  return info && info->form == form;
+}
+
+/* A reduction that is itself the sink of a pass. */
+static inline bool is_sink_node(const pdrt_node *node) {
+  return node->code.opcode == PDRT_NODE_CHUNKS || has_form(node, PDRT_IR_FORM_SEGMENT);
+}
+
+/* Marks the nodes that the sinks need, with the row reductions over `row_grid`, which may be NULL.
+ * Gives a node that needs an earlier pass, or 0. */
+pdrt_value pdrt_mark_pass(pdrt_schedule *schedule, const pdrt_pass_sink *sinks, size_t sink_count,
+                          const pdrt_shape *row_grid);
+
+/* Marks all that any pass from now on may read. None looks behind a value that has a home. */
+void pdrt_mark_remaining(pdrt_schedule *schedule);
 
 /* Whether a pass reads the node from memory or computes it from its position, and if so, the layout
  * in which it does. */

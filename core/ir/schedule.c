@@ -7,27 +7,6 @@
 #include "ir/scalar_code.h"
 #include "ir/view.h"
 
-/* A backend with no room to keep a row computes it again for each reduction in a chain. */
-enum { DEEPEST_CHAIN = 8 };
-
-static const pdrt_node *node_at(const pdrt_schedule *schedule, pdrt_value value) {
-  return &schedule->graph->nodes[value];
-}
-
-static const pdrt_shape *shape_at(const pdrt_schedule *schedule, pdrt_value value) {
-  return &schedule->graph->shapes[node_at(schedule, value)->shape];
-}
-
-static bool has_form(const pdrt_node *node, pdrt_ir_form form) {
-  const pdrt_ir_opcode_info *info = pdrt_ir_describe(node->code.opcode);
-  return info && info->form == form;
-}
-
-/* A reduction that is itself the sink of a pass. */
-static bool is_sink_node(const pdrt_node *node) {
-  return node->code.opcode == PDRT_NODE_CHUNKS || has_form(node, PDRT_IR_FORM_SEGMENT);
-}
-
 static size_t leading_rank(const pdrt_shape *shape) {
   return shape->rank ? shape->rank - 1 : 0;
 }
@@ -98,88 +77,7 @@ static pdrt_status add_scalar_code(pdrt_schedule *schedule) {
   return PDRT_OK;
 }
 
-/* ---- What a pass needs ---- */
-
-static bool fits_grid(const pdrt_schedule *schedule, const pdrt_node *reduction,
-                      const pdrt_shape *grid) {
-  const pdrt_shape *reduced = shape_at(schedule, reduction->code.arguments[0]);
-  return grid && pdrt_shape_rows(reduced) == pdrt_shape_rows(grid) &&
-         pdrt_shape_columns(reduced) == pdrt_shape_columns(grid);
-}
-
-static bool must_come_first(const pdrt_schedule *schedule, pdrt_value value,
-                            const pdrt_shape *row_grid) {
-  const pdrt_node *node = node_at(schedule, value);
-  if (schedule->states[value].home.exists) return false;
-  if (has_form(node, PDRT_IR_FORM_ROW)) return !fits_grid(schedule, node, row_grid);
-  return is_sink_node(node) || node->code.opcode == PDRT_NODE_BARRIER;
-}
-
-/* If what is marked reads more memory than a kernel can, gives the node to cut it at, else 0. That
- * is the first one computed after half the operands, so its own pass fits. */
-static pdrt_value find_wide_cut(const pdrt_schedule *schedule, size_t sink_count) {
-  size_t operand_count = 0;
-  pdrt_value cut = 0;
-  for (pdrt_value i = 1; i < schedule->graph->node_count; i++) {
-    const pdrt_node *node = node_at(schedule, i);
-    unsigned opcode = node->code.opcode;
-    if (!schedule->states[i].is_needed || node->is_on_host) continue;
-    if (schedule->states[i].home.exists || opcode == PDRT_IR_LOAD || opcode == PDRT_IR_LOAD_AT) {
-      operand_count++;
-    } else if (!cut && pdrt_node_arity(node) && operand_count >= PDRT_IR_MAX_OPERANDS / 2) {
-      cut = i;
-    }
-  }
-  return operand_count + sink_count > PDRT_IR_MAX_OPERANDS ? cut : 0;
-}
-
-/* If what is marked has too long a chain of row reductions, gives the node to cut it at, else 0.
- * That is the first one at the limit that a node past the limit reads. */
-static pdrt_value find_deep_cut(pdrt_schedule *schedule) {
-  pdrt_node_state *states = schedule->states;
-  pdrt_value cut = 0;
-  for (pdrt_value i = 1; i < schedule->graph->node_count; i++) {
-    const pdrt_node *node = node_at(schedule, i);
-    const pdrt_value *arguments = node->code.arguments;
-    uint16_t depth = states[i].depth = 0;
-    if (!states[i].is_needed || states[i].home.exists) continue;
-    for (unsigned j = 0; j < pdrt_node_arity(node); j++) {
-      if (states[arguments[j]].depth > depth) depth = states[arguments[j]].depth;
-    }
-    states[i].depth = depth + has_form(node, PDRT_IR_FORM_ROW);
-    for (unsigned j = 0; states[i].depth > DEEPEST_CHAIN && j < pdrt_node_arity(node); j++) {
-      bool is_at_limit = states[arguments[j]].depth == DEEPEST_CHAIN;
-      if (is_at_limit && (!cut || arguments[j] < cut)) cut = arguments[j];
-    }
-  }
-  return cut;
-}
-
-/* Marks the nodes that the sinks need, with the row reductions over `row_grid`, which may be NULL.
- * Gives a node that needs an earlier pass, or 0. */
-static pdrt_value mark(pdrt_schedule *schedule, const pdrt_pass_sink *sinks, size_t sink_count,
-                       const pdrt_shape *row_grid) {
-  pdrt_node_state *states = schedule->states;
-  size_t count = schedule->graph->node_count;
-  for (size_t i = 0; i < count; i++) states[i].is_needed = false;
-  for (size_t i = 0; i < sink_count; i++) {
-    states[sinks[i].sink.value].is_needed = states[sinks[i].sink.index].is_needed = true;
-  }
-  pdrt_value missing = 0;
-  for (pdrt_value i = (pdrt_value)(count - 1); i; i--) {
-    const pdrt_node *node = node_at(schedule, i);
-    if (!states[i].is_needed || states[i].home.exists || node->is_on_host) continue;
-    if (must_come_first(schedule, i, row_grid)) {
-      missing = i;
-      continue;
-    }
-    for (unsigned j = 0; j < pdrt_node_arity(node); j++) {
-      states[node->code.arguments[j]].is_needed = true;
-    }
-  }
-  if (!missing) missing = find_deep_cut(schedule);
-  return missing ? missing : find_wide_cut(schedule, sink_count);
-}
+/* ---- A pass's grid ---- */
 
 /* Whether all that is marked has one stride through the whole grid. */
 static bool can_be_flat(const pdrt_schedule *schedule) {
@@ -219,7 +117,7 @@ static pdrt_shape grid_of(pdrt_schedule *schedule, const pdrt_pass_sink *sink) {
   ptrdiff_t stride;
   if (!pdrt_view_collapses(&view, &shape, leading_rank(&shape), &stride)) return shape;
 
-  mark(schedule, sink, 1, NULL);
+  pdrt_mark_pass(schedule, sink, 1, NULL);
   for (pdrt_value i = sink->sink.value; i; i--) {
     const pdrt_node *node = node_at(schedule, i);
     const pdrt_node_state *state = &schedule->states[i];
@@ -270,7 +168,7 @@ static pdrt_status try_reduction(pdrt_schedule *schedule, pdrt_value reduction, 
   pass->grid = *shape_at(schedule, value);
   pass->sinks[0] = (pdrt_pass_sink){{code.opcode, .value = value}, target, code};
   pass->sink_count = 1;
-  *out_missing = mark(schedule, pass->sinks, 1, NULL);
+  *out_missing = pdrt_mark_pass(schedule, pass->sinks, 1, NULL);
   if (*out_missing) return PDRT_OK;
   if (code.opcode != PDRT_NODE_CHUNKS) return emit_grid(schedule, false);
   if (can_be_flat(schedule)) return emit_chunks(schedule);
@@ -283,7 +181,7 @@ static pdrt_value start_pass(pdrt_schedule *schedule, pdrt_pass_sink sink) {
   pass->grid = grid_of(schedule, &sink);
   pass->sinks[0] = sink;
   pass->sink_count = 1;
-  return mark(schedule, pass->sinks, 1, &pass->grid);
+  return pdrt_mark_pass(schedule, pass->sinks, 1, &pass->grid);
 }
 
 static pdrt_status try_scratch(pdrt_schedule *schedule, pdrt_value value, pdrt_value *out_missing) {
@@ -365,12 +263,12 @@ static pdrt_status try_output(pdrt_schedule *schedule, size_t first, pdrt_value 
     if (schedule->is_done[i] || pass->sink_count == PDRT_COUNT_OF(members)) continue;
     pdrt_pass_sink other = output_sink(schedule, i);
     pdrt_shape grid = grid_of(schedule, &other);
-    if (!same_grid(&grid, &pass->grid) || mark(schedule, &other, 1, &grid)) continue;
+    if (!same_grid(&grid, &pass->grid) || pdrt_mark_pass(schedule, &other, 1, &grid)) continue;
     members[pass->sink_count] = i;
     pass->sinks[pass->sink_count++] = other;
-    if (mark(schedule, pass->sinks, pass->sink_count, &pass->grid)) pass->sink_count--;
+    if (pdrt_mark_pass(schedule, pass->sinks, pass->sink_count, &pass->grid)) pass->sink_count--;
   }
-  mark(schedule, pass->sinks, pass->sink_count, &pass->grid);
+  pdrt_mark_pass(schedule, pass->sinks, pass->sink_count, &pass->grid);
   PDRT_TRY(emit_grid(schedule, can_be_flat(schedule)));
   for (size_t i = 0; i < pass->sink_count; i++) finish_output(schedule, members[i]);
   return PDRT_OK;

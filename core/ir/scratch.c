@@ -10,28 +10,9 @@ static size_t room_for(const pdrt_graph *graph, pdrt_value value) {
   return (bytes + SCRATCH_ALIGNMENT - 1) / SCRATCH_ALIGNMENT * SCRATCH_ALIGNMENT;
 }
 
-/* Marks all that any pass from now on may read. None looks behind a value that has a home. */
-static void mark_future(pdrt_schedule *schedule) {
-  const pdrt_graph *graph = schedule->graph;
-  pdrt_node_state *states = schedule->states;
-  for (size_t i = 0; i < graph->node_count; i++) states[i].is_needed = false;
-  states[graph->required].is_needed = true;
-  for (size_t i = 0; i < graph->sink_count; i++) {
-    if (schedule->is_done[i]) continue;
-    states[graph->sinks[i].value].is_needed = states[graph->sinks[i].index].is_needed = true;
-  }
-  for (pdrt_value i = (pdrt_value)(graph->node_count - 1); i; i--) {
-    const pdrt_node *node = &graph->nodes[i];
-    if (!states[i].is_needed || states[i].home.exists) continue;
-    for (unsigned j = 0; j < pdrt_node_arity(node); j++) {
-      states[node->code.arguments[j]].is_needed = true;
-    }
-  }
-}
-
 static pdrt_value find_spent(pdrt_schedule *schedule, size_t bytes) {
   if (schedule->lowering->scratch_bytes < bytes) return 0;
-  mark_future(schedule);
+  pdrt_mark_remaining(schedule);
   for (pdrt_value i = 1; i < schedule->graph->node_count; i++) {
     const pdrt_node_state *state = &schedule->states[i];
     bool is_in_scratch = state->home.exists && state->home.slot == PDRT_SCRATCH_SLOT;
