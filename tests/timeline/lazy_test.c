@@ -4,6 +4,7 @@
 
 #include "lazy/control.h"
 #include "support/log_record.h"
+#include "support/scratch.h"
 #include "timeline/fixture.h"
 
 static const lazy_control *lazy;
@@ -264,6 +265,67 @@ static void more_checks_than_the_ring_holds_keep_their_faults(void **state) {
   for (size_t i = 0; i < COUNT_OF(rest); i++) pdrt_vector_release(rest[i]);
 }
 
+static void a_full_ring_of_checks_waits_for_the_oldest(void **state) {
+  (void)state;
+  pdrt_setting conf = {
+      "PDRT_PLUGINS_CONF",
+      scratch_write("plugins.conf", "[slow]\nlibrary = " LAZY_LIBRARY "\nqueries = 1000000\n")};
+  pdrt_runtime *runtime;
+  pdrt_device *slow;
+  assert_ok(pdrt_runtime_create(&(pdrt_runtime_options){sizeof(pdrt_runtime_options), &conf, 1},
+                                &runtime));
+  assert_ok(pdrt_device_open(runtime, "slow", &slow));
+  pdrt_vector *good = filled_on(slow, 0, NULL);
+  pdrt_vector *bad = filled_on(slow, SIZE, NULL);
+  pdrt_vector *target = filled_on(slow, 0, NULL);
+  for (int i = 0; i < 3000; i++) assert_ok(pdrt_vector_gather(target, good, i ? good : bad, NULL));
+  assert_in_range(lazy->counts().live.queued, 1, 1024);
+  assert_fails(pdrt_device_wait(slow), PDRT_OUT_OF_RANGE, "position 0 is outside [0, 257)");
+  pdrt_vector *vectors[] = {good, bad, target};
+  for (size_t i = 0; i < COUNT_OF(vectors); i++) pdrt_vector_release(vectors[i]);
+  pdrt_device_release(slow);
+  pdrt_runtime_release(runtime);
+}
+
+static void spoil_values(void *deletions, void *address) {
+  memset(address, 0, SIZE * sizeof(int32_t));
+  ++*(atomic_int *)deletions;
+}
+
+/* Releases wrapped memory that three streams have yet to read, while one thing fails. */
+static void release_a_wrap_in_use(size_t refused_allocation, uint64_t refused_callback) {
+  int32_t values[SIZE];
+  for (size_t i = 0; i < SIZE; i++) values[i] = 7;
+  atomic_int deletions = 0;
+  pdrt_vector *source;
+  assert_ok(pdrt_vector_wrap(device, PDRT_MEMORY_HOST, values, PDRT_I32, pdrt_shape_1d(SIZE),
+                             spoil_values, &deletions, &source));
+  pdrt_stream *streams[] = {NULL, stream_a, stream_b};
+  pdrt_vector *copies[COUNT_OF(streams)];
+  for (size_t i = 0; i < COUNT_OF(streams); i++) {
+    copies[i] = filled(0, streams[i]);
+    assert_ok(pdrt_vector_copy(copies[i], source, streams[i]));
+  }
+  if (refused_allocation) host_counts.refused_request = host_counts.requests + refused_allocation;
+  if (refused_callback) lazy->fail_call(LAZY_STREAM_CALLBACK, refused_callback);
+  pdrt_vector_release(source);
+  host_counts.refused_request = 0;
+  if (refused_callback) assert_int_equal(calls(LAZY_STREAM_WAIT) + calls(LAZY_EVENT_WAIT), 1);
+  for (size_t i = 0; i < COUNT_OF(streams); i++) assert_holds(copies[i], 7);
+  assert_ok(pdrt_device_wait(device));
+  assert_int_equal(deletions, 1);
+}
+
+static void a_release_with_no_host_memory_waits_for_the_uses(void **state) {
+  (void)state;
+  for (size_t nth = 1; nth <= 3; nth++) release_a_wrap_in_use(nth, 0);
+}
+
+static void a_release_that_gets_no_callback_waits_instead(void **state) {
+  (void)state;
+  release_a_wrap_in_use(0, 1);
+}
+
 static void releasing_a_stream_does_not_wait(void **state) {
   (void)state;
   pdrt_vector *vector = filled(1, stream_a);
@@ -307,7 +369,10 @@ int main(void) {
       lazy_test(many_bad_ids_on_one_stream_hide_none_on_another),
       lazy_test(kernels_outlast_the_work_that_uses_them),
       lazy_test(more_checks_than_the_ring_holds_keep_their_faults),
+      lazy_test(a_full_ring_of_checks_waits_for_the_oldest),
+      lazy_test(a_release_with_no_host_memory_waits_for_the_uses),
+      lazy_test(a_release_that_gets_no_callback_waits_instead),
       lazy_test(releasing_a_stream_does_not_wait),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, scratch_setup, scratch_teardown);
 }
